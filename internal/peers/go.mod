@@ -14,20 +14,16 @@ require (
 	github.com/coregx/ahocorasick v0.3.1
 	github.com/gammazero/radixtree v0.5.0
 	github.com/golang/geo v0.0.0-20260818125358-b200a1149890
-	github.com/google/go-cmp v0.7.0
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/kelindar/bitmap v1.5.5
 	github.com/maypok86/otter/v2 v2.4.0
 	github.com/mmcloughlin/geohash v0.10.0
 	github.com/parquet-go/parquet-go v0.32.1
-	github.com/redis/go-redis/v9 v9.24.0
 	github.com/marrow/marrow v0.0.0
 	github.com/sethvargo/go-limiter v1.1.0
 	github.com/tidwall/btree v1.8.2
-	github.com/valkey-io/valkey-go v1.0.80
 	golang.org/x/sys v0.50.0
 	golang.org/x/time v0.16.0
-	pgregory.net/rapid v1.3.0
 )
 
 require (
@@ -41,7 +37,8 @@ require (
 	github.com/mschoch/smat v0.2.0 // indirect
 	github.com/parquet-go/bitpack v1.0.3 // indirect
 	github.com/twmb/murmur3 v1.1.8 // indirect
-	go.uber.org/atomic v1.12.0 // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
 )
 
 replace github.com/marrow/marrow => ../..

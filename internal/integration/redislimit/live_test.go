@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/marrow/marrow/internal/peers/clients"
+	"github.com/marrow/marrow/internal/integration/clients"
 	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/ratelimit"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/marrow/marrow/bloom/redisfilter"
-	"github.com/marrow/marrow/internal/peers/clients"
+	"github.com/marrow/marrow/internal/integration/clients"
 	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 )

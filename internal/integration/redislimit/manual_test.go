@@ -14,7 +14,7 @@ import (
 	"github.com/marrow/marrow/bloom"
 	"github.com/marrow/marrow/bloom/redisfilter"
 	"github.com/marrow/marrow/hll"
-	"github.com/marrow/marrow/internal/peers/clients"
+	"github.com/marrow/marrow/internal/integration/clients"
 	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/ratelimit"

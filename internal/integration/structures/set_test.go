@@ -1,4 +1,4 @@
-package live
+package structures
 
 import (
 	"testing"

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/marrow/marrow/internal/peers/clients"
+	"github.com/marrow/marrow/internal/integration/clients"
 	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/ratelimit"

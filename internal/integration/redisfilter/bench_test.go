@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/marrow/marrow/bloom/redisfilter"
-	"github.com/marrow/marrow/internal/peers/clients"
+	"github.com/marrow/marrow/internal/integration/clients"
 	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 )
