@@ -21,3 +21,28 @@ func Keys(seed uint64, n int) []string {
 	}
 	return keys
 }
+
+// MixedKeys is [Keys] with lengths from 4 to 32 bytes, at random. Real keys vary
+// in length, which costs a hash function a mispredicted branch. Among many keys, a
+// few of the shortest repeat.
+func MixedKeys(seed uint64, n int) []string {
+	const shortest, longest = 4, 32
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+	random := Rand(seed)
+	var text []byte
+	ends := make([]int, n)
+	for i := range ends {
+		for range shortest + random.IntN(longest-shortest+1) {
+			text = append(text, letters[random.IntN(len(letters))])
+		}
+		ends[i] = len(text)
+	}
+	all := string(text)
+	keys := make([]string, n)
+	start := 0
+	for i, end := range ends {
+		keys[i] = all[start:end]
+		start = end
+	}
+	return keys
+}

@@ -1,0 +1,11 @@
+//go:build (amd64 || arm64) && !purego
+
+package prefetch
+
+import "unsafe"
+
+//go:noescape
+func bytes(p unsafe.Pointer, n uintptr)
+
+//go:noescape
+func elements(p unsafe.Pointer, size uintptr, indexes []uint64)
