@@ -24,15 +24,15 @@ var Rows = slices.Concat(
 	[]measure.Row{
 		{
 			Package: "bitmap", Work: "count; 64 KiB", Peer: "bits-and-blooms/bitset",
-			Target: 6, Size: small, Other: 10 * small, Vector: true, Ours: count, Theirs: bitsetCount,
+			Size: small, Other: 10 * small, Vector: true, Ours: count, Theirs: bitsetCount,
 		},
 		{
 			Package: "bitmap", Work: "iterate; 64 KiB, one bit in 8 set", Peer: "bits-and-blooms/bitset",
-			Target: 1.5, Size: small, Other: 10 * small, Vector: true, Ours: iterate, Theirs: bitsetIterate,
+			Size: small, Other: 10 * small, Vector: true, Ours: iterate, Theirs: bitsetIterate,
 		},
 		{
 			Package: "bitmap", Work: "next set bit, 64 KiB away", Peer: "kelindar/bitmap",
-			Target: 3, Size: small, Other: 10 * small, Vector: true, Ours: next, Theirs: kelindarNext,
+			Size: small, Other: 10 * small, Vector: true, Ours: next, Theirs: kelindarNext,
 		},
 	},
 	logic("and", (*bitmap.Bitmap).And, (*kelindar.Bitmap).And),
@@ -111,7 +111,7 @@ func kelindarNext(size int) measure.Round {
 // logic returns one operation's rows, inside the cache and beyond it.
 func logic(name string, ours func(a, b *bitmap.Bitmap), theirs func(a *kelindar.Bitmap, b kelindar.Bitmap, more ...kelindar.Bitmap)) []measure.Row {
 	inCache := measure.Row{
-		Package: "bitmap", Work: name + "; 64 KiB", Peer: "kelindar/bitmap", Target: 0.95, Size: small, Vector: true,
+		Package: "bitmap", Work: name + "; 64 KiB", Peer: "kelindar/bitmap", Size: small, Vector: true,
 		Ours: func(size int) measure.Round {
 			a, b := bitmapOf(words(1, size)), bitmapOf(words(2, size))
 			return measure.Timed(1, func() int {

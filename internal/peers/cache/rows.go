@@ -63,7 +63,7 @@ type job struct {
 
 func speed(work string, j job) measure.Row {
 	row := measure.Row{
-		Package: "cache", Work: work, Peer: "otter", Target: 1, Size: 100_000,
+		Package: "cache", Work: work, Peer: "otter", Size: 100_000,
 		Ours: func(n int) measure.Round { return j.round(ours(cache.Config{Capacity: n, TTL: time.Hour}), n) },
 		Theirs: func(n int) measure.Round {
 			return j.round(ofOtter(&otter.Options[string, int]{MaximumSize: n, ExpiryCalculator: otter.ExpiryWriting[string, int](time.Hour)}), n)

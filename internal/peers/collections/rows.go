@@ -17,7 +17,7 @@ import (
 var Rows = []measure.Row{
 	{
 		Package: "quicklist", Work: "memory; 100 elements of 8 bytes", Peer: "[]string",
-		Unit: "bytes", Target: 2.5, Size: 100, Other: 1000, Rounds: 1, Ours: memory(list), Theirs: memory(appended),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(list), Theirs: memory(appended),
 	},
 	{
 		Package: "quicklist", Work: "memory; 100 elements of 8 bytes", Peer: "[]string made to size",
@@ -25,11 +25,11 @@ var Rows = []measure.Row{
 	},
 	{
 		Package: "strmap", Work: "memory; 100 fields and values of 8 bytes", Peer: "map[string]string",
-		Unit: "bytes", Target: 2.5, Size: 100, Other: 1000, Rounds: 1, Ours: memory(hash), Theirs: memory(builtinHash),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(hash), Theirs: memory(builtinHash),
 	},
 	{
 		Package: "strset", Work: "memory; 100 integers of 8 digits", Peer: "map[string]struct{}",
-		Unit: "bytes", Target: 5, Size: 100, Other: 1000, Rounds: 1, Ours: memory(set), Theirs: memory(builtinSet),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(set), Theirs: memory(builtinSet),
 	},
 }
 

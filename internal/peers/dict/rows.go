@@ -17,19 +17,19 @@ const peer = "built-in map"
 var Rows = []measure.Row{
 	{
 		Package: "dict", Work: "get; 1M int keys", Peer: peer,
-		Target: 0.9, Size: 1_000_000, Other: 100_000, Ours: get(ints), Theirs: builtinGet(ints),
+		Size: 1_000_000, Other: 100_000, Ours: get(ints), Theirs: builtinGet(ints),
 	},
 	{
 		Package: "dict", Work: "get; 1M string keys", Peer: peer,
-		Target: 0.9, Size: 1_000_000, Other: 100_000, Ours: get(texts), Theirs: builtinGet(texts),
+		Size: 1_000_000, Other: 100_000, Ours: get(texts), Theirs: builtinGet(texts),
 	},
 	{
 		Package: "dict", Work: "set; 1M string keys", Peer: peer,
-		Target: 1.2, Size: 1_000_000, Other: 100_000, Rounds: 5, Ours: set, Theirs: builtinSet,
+		Size: 1_000_000, Other: 100_000, Rounds: 5, Ours: set, Theirs: builtinSet,
 	},
 	{
 		Package: "dict", Work: "99.99th percentile of set; 10M string keys", Peer: peer,
-		Target: 2.5, Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: tail, Theirs: builtinTail,
+		Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: tail, Theirs: builtinTail,
 	},
 	{
 		Package: "dict", Work: "memory of an entry; 1M int keys and values", Peer: peer, Unit: "bytes",
@@ -37,7 +37,7 @@ var Rows = []measure.Row{
 	},
 	{
 		Package: "dict", Work: "memory of a remaining entry after deleting 99% of 10M", Peer: peer, Unit: "bytes",
-		Target: 10, Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: memory(100), Theirs: builtinMemory(100),
+		Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: memory(100), Theirs: builtinMemory(100),
 	},
 }
 

@@ -17,19 +17,19 @@ const million = 1_000_000
 var Rows = []measure.Row{
 	{
 		Package: "geohash", Work: "encode to a string; 12 characters", Peer: "mmcloughlin/geohash",
-		Target: 1.1, Size: 10_000, Ours: encode, Theirs: peerEncode,
+		Size: 10_000, Ours: encode, Theirs: peerEncode,
 	},
 	{
 		Package: "geohash", Work: "decode a string; 12 characters", Peer: "mmcloughlin/geohash",
-		Target: 1.8, Size: 10_000, Ours: decode, Theirs: peerDecode,
+		Size: 10_000, Ours: decode, Theirs: peerDecode,
 	},
 	{
 		Package: "geoset", Work: "1 km radius; 1M clustered points", Peer: "s2 cells, sorted array",
-		Target: 2, Size: million, Other: million / 10, Vector: true, Ours: within(1000), Theirs: s2Within(1000, byDefault),
+		Size: million, Other: million / 10, Vector: true, Ours: within(1000), Theirs: s2Within(1000, byDefault),
 	},
 	{
 		Package: "geoset", Work: "10 km radius; 1M clustered points", Peer: "s2 cells, sorted array",
-		Target: 1.5, Size: million, Other: million / 10, Vector: true, Ours: within(10_000), Theirs: s2Within(10_000, byDefault),
+		Size: million, Other: million / 10, Vector: true, Ours: within(10_000), Theirs: s2Within(10_000, byDefault),
 	},
 	{
 		Package: "geoset", Work: "1 km radius; 1M clustered points", Peer: "s2 cells, covering tuned to the radius",
@@ -44,7 +44,7 @@ var Rows = []measure.Row{
 	{Package: "geoset", Work: "move a point anywhere; 1M clustered points", Size: million, Other: million / 10, Ours: jump},
 	{
 		Package: "geoset", Work: "memory; 1M clustered points, int64 keys, each moved once", Unit: "B/point",
-		AtMost: 90, Size: million, Other: million / 10, Rounds: 1, Ours: memory,
+		Size: million, Other: million / 10, Rounds: 1, Ours: memory,
 	},
 }
 

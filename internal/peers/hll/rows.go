@@ -20,19 +20,19 @@ import (
 var Rows = []measure.Row{
 	{
 		Package: "hll", Work: "add; first 100k keys", Peer: "axiomhq/hyperloglog",
-		Target: 1.5, Size: 100_000, Other: 1_000_000, Ours: add, Theirs: axiomAdd,
+		Size: 100_000, Other: 1_000_000, Ours: add, Theirs: axiomAdd,
 	},
 	{
 		Package: "hll", Work: "estimate after a change; dense", Peer: "axiomhq/hyperloglog",
-		Target: 300, Size: 100_000, Other: 1_000_000, Vector: true, Ours: estimate, Theirs: axiomEstimate,
+		Size: 100_000, Other: 1_000_000, Vector: true, Ours: estimate, Theirs: axiomEstimate,
 	},
 	{
 		Package: "hll", Work: "merge; dense", Peer: "datasketches-go",
-		Target: 25, Size: 100_000, Other: 1_000_000, Vector: true, Ours: merge, Theirs: datasketchesMerge,
+		Size: 100_000, Other: 1_000_000, Vector: true, Ours: merge, Theirs: datasketchesMerge,
 	},
 	{
 		Package: "hll", Work: "memory; 1M sketches of ten keys", Peer: "axiomhq/hyperloglog", Unit: "MB",
-		AtMost: 150, Size: 1_000_000, Rounds: 1, Ours: memory, Theirs: axiomMemory,
+		Size: 1_000_000, Rounds: 1, Ours: memory, Theirs: axiomMemory,
 	},
 	{
 		Package: "hll", Work: "standard error, in theory 0.81%; worst power of ten from 1 to 10M keys, 100 streams", Unit: "%",

@@ -15,11 +15,11 @@ import (
 var Rows = []measure.Row{
 	{
 		Package: "intset", Work: "contains; 512 members", Peer: "slices.BinarySearch",
-		Target: 1.8, Size: 512, Other: 5120, Ours: contains, Theirs: binarySearch,
+		Size: 512, Other: 5120, Ours: contains, Theirs: binarySearch,
 	},
 	{
 		Package: "intset", Work: "intersection; 1,000 by 1,000 among 10M ids", Peer: "roaring",
-		Target: 3, Size: 1000, Other: 10_000, Ours: intersection, Theirs: roaringAnd,
+		Size: 1000, Other: 10_000, Ours: intersection, Theirs: roaringAnd,
 	},
 }
 

@@ -5,6 +5,7 @@
 package measure
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -12,20 +13,50 @@ import (
 
 // A Row is one comparison.
 type Row struct {
-	Package string  // ours, such as "skiplist"
-	Work    string  // what is measured, at what size: "get; 1M random int64"
-	Peer    string  // the other side's short name; empty when there is none
-	Unit    string  // of one figure, where lower is better; empty means "ns"
-	Target  float64 // the least ratio aimed for, peer over ours; 0 for none
-	AtMost  float64 // the highest figure of our own aimed for; 0 for none
-	Size    int     // what Ours and Theirs are called with
-	Other   int     // ten times Size, or a tenth, to show growth; 0 for none
-	Vector  bool    // our side runs assembly, so -tags purego changes it
-	Rounds  int     // a side; 0 means at least 9, and more while they are quick
+	Package string // ours, such as "skiplist"
+	Work    string // what is measured, at what size: "get; 1M random int64"
+	Peer    string // the other side's short name; empty when there is none
+	Unit    string // of one figure, where lower is better; empty means "ns"
+	Size    int    // what Ours and Theirs are called with
+	Other   int    // ten times Size, or a tenth, to show growth; 0 for none
+	Vector  bool   // our side runs assembly, so the row is taken again with none on either side
+	Rounds  int    // a side; 0 means at least 9, and more while they are quick
 
 	// Ours and Theirs build their inputs and state for size n, untimed.
 	// Theirs is nil when there is no peer.
 	Ours, Theirs func(n int) Round
+
+	// Agree gives both sides the row's work at size n, untimed, and returns an
+	// error unless their answers are the same. Where the answers are estimates,
+	// each must be within its promised error. Every row with a peer has one.
+	Agree func(n int) error
+}
+
+// Check runs the row's Agree at its size.
+func (r Row) Check() error {
+	switch {
+	case r.Theirs == nil:
+		return nil
+	case r.Agree == nil:
+		return fmt.Errorf("%s: %s: nothing compares the answers with %s's", r.Package, r.Work, r.Peer)
+	}
+	if err := r.Agree(r.Size); err != nil {
+		return fmt.Errorf("%s: %s: we and %s disagree: %w", r.Package, r.Work, r.Peer, err)
+	}
+	return nil
+}
+
+// Same is an error unless the two sides' answers are equal.
+func Same[T comparable](ours, theirs []T) error {
+	if len(ours) != len(theirs) {
+		return fmt.Errorf("%d answers against %d", len(ours), len(theirs))
+	}
+	for i := range ours {
+		if ours[i] != theirs[i] {
+			return fmt.Errorf("answer %d is %v against %v", i, ours[i], theirs[i])
+		}
+	}
+	return nil
 }
 
 // A Round takes one measurement.

@@ -19,14 +19,14 @@ import (
 
 // Rows lists the comparisons.
 var Rows = []measure.Row{
-	single("allow; token bucket", 2, false, plenty, bucket),
-	single("allow; token bucket, denying", 2, false, scarce, bucket),
-	single("allow; token bucket, all cores", 0, true, plenty, bucket),
-	single("allow; sliding window", 1.5, false, plenty, sliding),
-	single("allow; sliding window, denying", 1.5, false, scarce, sliding),
-	single("allow; sliding window, all cores", 0, true, plenty, sliding),
+	single("allow; token bucket", false, plenty, bucket),
+	single("allow; token bucket, denying", false, scarce, bucket),
+	single("allow; token bucket, all cores", true, plenty, bucket),
+	single("allow; sliding window", false, plenty, sliding),
+	single("allow; sliding window, denying", false, scarce, sliding),
+	single("allow; sliding window, all cores", true, plenty, sliding),
 	{
-		Package: "ratelimit", Work: "allow; 1M keys", Peer: "go-limiter", Target: 1.1,
+		Package: "ratelimit", Work: "allow; 1M keys", Peer: "go-limiter",
 		Size: 1_000_000, Other: 100_000, Ours: keyed(false, time.Hour, ours), Theirs: keyed(false, time.Hour, theirs),
 	},
 	{
@@ -38,7 +38,7 @@ var Rows = []measure.Row{
 		Size: 1_000_000, Ours: keyed(false, time.Minute, ours), Theirs: keyed(false, time.Minute, theirs),
 	},
 	{
-		Package: "ratelimit", Work: "memory; 1M keys, without the keys' text", Peer: "go-limiter", Unit: "bytes", AtMost: 80,
+		Package: "ratelimit", Work: "memory; 1M keys, without the keys' text", Peer: "go-limiter", Unit: "bytes",
 		Size: 1_000_000, Other: 100_000, Rounds: 1, Ours: memory(ours), Theirs: memory(theirs),
 	},
 }
@@ -53,7 +53,7 @@ const (
 func bucket(n int) ratelimit.Policy  { return ratelimit.TokenBucket(n, period, n) }
 func sliding(n int) ratelimit.Policy { return ratelimit.SlidingWindow(n, period) }
 
-func single(work string, target float64, contend bool, limit int, policy func(int) ratelimit.Policy) measure.Row {
+func single(work string, contend bool, limit int, policy func(int) ratelimit.Policy) measure.Row {
 	round := func(calls int, allow func() bool) measure.Round {
 		return timed(contend, calls, func(from, to int) (passed int) {
 			for range to - from {
@@ -65,7 +65,7 @@ func single(work string, target float64, contend bool, limit int, policy func(in
 		})
 	}
 	return measure.Row{
-		Package: "ratelimit", Work: work, Peer: "x/time/rate", Target: target, Size: 100_000,
+		Package: "ratelimit", Work: work, Peer: "x/time/rate", Size: 100_000,
 		Ours: func(calls int) measure.Round { return round(calls, testkit.Must(ratelimit.New(policy(limit))).Allow) },
 		Theirs: func(calls int) measure.Round {
 			return round(calls, rate.NewLimiter(rate.Limit(float64(limit)/period.Seconds()), limit).Allow)

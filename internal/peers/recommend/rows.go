@@ -22,7 +22,7 @@ const (
 // Rows lists the comparisons.
 var Rows = []measure.Row{{
 	Package: "recommend", Work: "each user's 50 nearest, two cores against one; " + source(), Peer: "inverted index, one core",
-	Target: 1.7, Size: lastFMRatings, Other: lastFMRatings / 10, Ours: model, Theirs: invertedIndex,
+	Size: lastFMRatings, Other: lastFMRatings / 10, Ours: model, Theirs: invertedIndex,
 }}
 
 func source() string {

@@ -14,7 +14,7 @@ const (
 var Rows = []measure.Row{
 	{
 		Package: "skiplist", Work: "set; 1M random int64", Peer: tidwall,
-		Target: 1.1, Size: million, Other: million / 10, Rounds: 3, Ours: set(random), Theirs: btreeSet(random),
+		Size: million, Other: million / 10, Rounds: 3, Ours: set(random), Theirs: btreeSet(random),
 	},
 	{
 		Package: "skiplist", Work: "set; 1M ascending int64", Peer: tidwall,
@@ -22,42 +22,42 @@ var Rows = []measure.Row{
 	},
 	{
 		Package: "skiplist", Work: "get; 1M random int64", Peer: tidwall,
-		Target: 1.25, Size: million, Other: million / 10, Ours: get, Theirs: btreeGet,
+		Size: million, Other: million / 10, Ours: get, Theirs: btreeGet,
 	},
 	{
 		Package: "skiplist", Work: "delete; 1M random int64", Peer: tidwall,
-		Target: 1, Size: million, Other: million / 10, Rounds: 3, Ours: remove, Theirs: btreeDelete,
+		Size: million, Other: million / 10, Rounds: 3, Ours: remove, Theirs: btreeDelete,
 	},
 	{
 		Package: "skiplist", Work: "at; 1M random int64", Peer: tidwall,
-		Target: 1.25, Size: million, Other: million / 10, Ours: at, Theirs: btreeAt,
+		Size: million, Other: million / 10, Ours: at, Theirs: btreeAt,
 	},
 	{
 		Package: "skiplist", Work: "memory of a pair; 1M random int64", Peer: tidwall, Unit: "bytes",
-		AtMost: 28, Size: million, Rounds: 1, Ours: memory(random, fill), Theirs: memory(random, btreeFill),
+		Size: million, Rounds: 1, Ours: memory(random, fill), Theirs: memory(random, btreeFill),
 	},
 	{
 		Package: "skiplist", Work: "memory of a pair; 1M ascending int64", Peer: tidwall, Unit: "bytes",
-		AtMost: 28, Size: million, Rounds: 1, Ours: memory(ascending, fill), Theirs: memory(ascending, btreeFill),
+		Size: million, Rounds: 1, Ours: memory(ascending, fill), Theirs: memory(ascending, btreeFill),
 	},
 	{
 		Package: "zset", Work: "add; 1M members", Peer: bytedance,
-		Target: 2.5, Size: million, Other: million / 10, Rounds: 3, Ours: add, Theirs: gopkgAdd,
+		Size: million, Other: million / 10, Rounds: 3, Ours: add, Theirs: gopkgAdd,
 	},
 	{
 		Package: "zset", Work: "rank; 1M members", Peer: bytedance,
-		Target: 4, Size: million, Other: million / 10, Rounds: 5, Ours: rank, Theirs: gopkgRank,
+		Size: million, Other: million / 10, Rounds: 5, Ours: rank, Theirs: gopkgRank,
 	},
 	{
 		Package: "zset", Work: "range of 100; 1M members", Peer: bytedance,
-		Target: 7, Size: million, Other: million / 10, Rounds: 5, Ours: page, Theirs: gopkgPage,
+		Size: million, Other: million / 10, Rounds: 5, Ours: page, Theirs: gopkgPage,
 	},
 	{
 		Package: "zset", Work: "memory of a member, with its 16 bytes; 1M members", Peer: bytedance, Unit: "bytes",
-		AtMost: 105, Size: million, Rounds: 1, Ours: memberMemory(zsetFill), Theirs: memberMemory(gopkgFill),
+		Size: million, Rounds: 1, Ours: memberMemory(zsetFill), Theirs: memberMemory(gopkgFill),
 	},
 	{
 		Package: "zset", Work: "memory of 100 members of 8 bytes, small integer scores", Peer: "built-in map", Unit: "bytes",
-		Target: 2.5, Size: 100, Rounds: 1, Ours: packedMemory, Theirs: builtinMemory,
+		Size: 100, Rounds: 1, Ours: packedMemory, Theirs: builtinMemory,
 	},
 }

@@ -12,11 +12,11 @@ import "github.com/marrow/marrow/internal/peers/measure"
 var Rows = []measure.Row{
 	{
 		Package: "trie", Work: "get; 100k URLs", Peer: "radixtree",
-		Target: 1.5, Size: 100_000, Other: 10_000, Ours: get, Theirs: radixGet,
+		Size: 100_000, Other: 10_000, Ours: get, Theirs: radixGet,
 	},
 	{
 		Package: "trie", Work: "longest prefix; 100k URLs", Peer: "radixtree",
-		Target: 1.5, Size: 100_000, Other: 10_000, Ours: longestPrefix, Theirs: radixLongestPrefix,
+		Size: 100_000, Other: 10_000, Ours: longestPrefix, Theirs: radixLongestPrefix,
 	},
 	{
 		Package: "trie", Work: "set; 100k URLs", Peer: "radixtree",
@@ -24,12 +24,12 @@ var Rows = []measure.Row{
 	},
 	{
 		Package: "trie", Work: "memory a key, beside the key's own bytes; 100k URLs", Peer: "radixtree", Unit: "bytes",
-		AtMost: 120, Size: 100_000, Rounds: 1, Ours: weigh(buildTree), Theirs: weigh(buildRadix),
+		Size: 100_000, Rounds: 1, Ours: weigh(buildTree), Theirs: weigh(buildRadix),
 	},
 
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; 6 patterns, " + origin("English"), Peer: "coregx",
-		Target: 3, Size: 6, Vector: true, Ours: search(english), Theirs: coregxSearch(english),
+		Size: 6, Vector: true, Ours: search(english), Theirs: coregxSearch(english),
 	},
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; the 6 commonest words, " + origin("English"), Peer: "coregx",
@@ -37,7 +37,7 @@ var Rows = []measure.Row{
 	},
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; 10,000 patterns, " + origin("English"), Peer: "coregx",
-		Target: 2, Size: 10_000, Other: 1000, Vector: true, Ours: search(english), Theirs: coregxSearch(english),
+		Size: 10_000, Other: 1000, Vector: true, Ours: search(english), Theirs: coregxSearch(english),
 	},
 	{
 		Package: "ahocorasick", Work: "all matches into a new slice, a KB of text; 10,000 patterns, " + origin("English"), Peer: "coregx",
@@ -67,11 +67,11 @@ var Rows = []measure.Row{
 
 	{
 		Package: "segment", Work: "load; 349,046 words, " + origin("Chinese"), Unit: "ms",
-		AtMost: 500, Size: jiebaWords, Rounds: 5, Ours: loadList,
+		Size: jiebaWords, Rounds: 5, Ours: loadList,
 	},
 	{
 		Package: "segment", Work: "memory; 349,046 words, " + origin("Chinese"), Unit: "MB",
-		AtMost: 16, Size: jiebaWords, Rounds: 1, Ours: weighList,
+		Size: jiebaWords, Rounds: 1, Ours: weighList,
 	},
 	{
 		Package: "segment", Work: "split a MB of text; 349,046 words, " + origin("Chinese"), Unit: "ms",

@@ -14,11 +14,11 @@ type line struct {
 	ratios    []float64
 }
 
-// lines groups the timed rows that have an aim.
+// lines groups the timed rows that have a peer.
 func lines(results []result) []line {
 	var all []line
 	for _, r := range results {
-		if r.Target == 0 || thousandOf[r.Unit] == "" {
+		if r.Theirs == 0 || thousandOf[r.Unit] == "" {
 			continue
 		}
 		i := slices.IndexFunc(all, func(l line) bool { return l.pkg == r.Package && l.peer == r.Peer })
@@ -46,7 +46,7 @@ func chart(results []result) string {
 	tag(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="13" fill="#1f2328">`, width, bottom+8)
 	tag(`<rect width="100%%" height="100%%" rx="6" fill="#fff"/>`)
 	tag(`<text x="16" y="26" font-size="16" font-weight="bold">How many times faster than the peer</text>`)
-	tag(`<text x="%d" y="26" text-anchor="end" fill="#59636e">a dot for each operation that has an aim; red is slower</text>`, width-16)
+	tag(`<text x="%d" y="26" text-anchor="end" fill="#59636e">a dot for each timed row; red is slower</text>`, width-16)
 	for _, tick := range []float64{0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000} {
 		if tick > high {
 			break

@@ -29,7 +29,7 @@ var (
 	write  = flag.Bool("write", false, "put the table in "+page+" and the chart in "+image)
 	asJSON = flag.Bool("json", false, "print JSON Lines")
 	from   = flag.String("from", "", "take the results from this `file` of JSON Lines")
-	alone  = flag.Bool("alone", false, "measure only our side of the rows that run assembly")
+	vector = flag.Bool("vector", false, "measure only the rows that run assembly, and only as this program was built")
 )
 
 func main() {
@@ -41,8 +41,8 @@ func main() {
 }
 
 func run() error {
-	if *write && (*filter != "" || *asJSON || *alone) {
-		return errors.New("-write needs the whole table: leave out -run, -json and -alone")
+	if *write && (*filter != "" || *asJSON || *vector) {
+		return errors.New("-write needs the whole table: leave out -run, -json and -vector")
 	}
 	results, err := gather()
 	if err != nil {
@@ -80,7 +80,7 @@ func gather() ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return measureAll(pattern, *alone)
+	return measureAll(pattern, *vector)
 }
 
 func decode(text string) ([]result, error) {

@@ -33,8 +33,8 @@ func figure(v float64, unit string) string {
 
 func markdown(results []result) string {
 	var b strings.Builder
-	b.WriteString("| Package | Work | marrow | Pure Go | Peer | Its figure | Ratio | Aim | At 10× the size |\n")
-	b.WriteString("|---|---|--:|--:|---|--:|--:|--:|--:|\n")
+	b.WriteString("| Package | Work | marrow | Peer | Its figure | Ratio | Pure Go | Pure Go's ratio | At 10× the size |\n")
+	b.WriteString("|---|---|--:|---|--:|--:|--:|--:|--:|\n")
 	for _, r := range results {
 		b.WriteString(markdownRow(r))
 	}
@@ -42,29 +42,25 @@ func markdown(results []result) string {
 }
 
 func markdownRow(r result) string {
-	var pure, theirs, ratio, growth string
-	var aims []string
-	if r.PureGo > 0 {
-		pure = figure(r.PureGo, r.Unit)
+	var theirs, ratio, pure, pureRatio, growth string
+	if r.Theirs > 0 {
+		theirs = figure(r.Theirs, r.Unit)
+		ratio = times(r.ratio())
 	}
-	if r.Peer != "" && r.Theirs > 0 {
-		theirs, ratio = figure(r.Theirs, r.Unit), number(r.ratio())+"×"
+	if r.PureOurs > 0 {
+		pure = figure(r.PureOurs, r.Unit)
 	}
-	if r.Target > 0 {
-		aims = append(aims, fmt.Sprint(r.Target, "×"))
-	}
-	if r.AtMost > 0 {
-		aims = append(aims, fmt.Sprint("≤ ", r.AtMost, " ", r.Unit))
-	}
-	if r.missed() {
-		aims = append(aims, "**missed**")
+	if r.PureTheirs > 0 {
+		pureRatio = times(r.PureTheirs / r.PureOurs)
 	}
 	if r.Growth > 0 {
-		growth = number(r.Growth) + "×"
+		growth = times(r.Growth)
 	}
-	cells := []string{r.Package, r.Work, figure(r.Ours, r.Unit), pure, r.Peer, theirs, ratio, strings.Join(aims, ", "), growth}
+	cells := []string{r.Package, r.Work, figure(r.Ours, r.Unit), r.Peer, theirs, ratio, pure, pureRatio, growth}
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
+
+func times(ratio float64) string { return number(ratio) + "×" }
 
 // describeSetting names the machine, the compiler and the peers' versions.
 func describeSetting() (string, error) {
@@ -91,7 +87,7 @@ func describeSetting() (string, error) {
 	if err := json.Unmarshal(out, &mod); err != nil {
 		return "", err
 	}
-	notPeers := regexp.MustCompile(`/marrow$|/go-cmp$|/rapid$|/x/sys$|/go-redis/|/valkey-go$`)
+	notPeers := regexp.MustCompile(`/marrow$|/go-cmp$|/rapid$|/x/sys$`)
 	var versions []string
 	for _, m := range mod.Require {
 		if !m.Indirect && !notPeers.MatchString(m.Path) {

@@ -15,27 +15,25 @@ import (
 // A result is a measured row. A figure that does not apply is 0.
 type result struct {
 	Package, Work, Peer, Unit string
-	Target, AtMost            float64
 	Ours, Theirs              float64
 	Vector                    bool
-	PureGo                    float64 // our figure without assembly
+	PureOurs, PureTheirs      float64 // with no assembly on either side
 	Growth                    float64 // our figure at one size, over that at a tenth of it
 }
 
 func (r result) ratio() float64 { return r.Theirs / r.Ours }
 
-func (r result) missed() bool {
-	return r.Theirs > 0 && r.ratio() < r.Target || r.AtMost > 0 && r.Ours > r.AtMost
-}
-
-func measureAll(pattern *regexp.Regexp, alone bool) ([]result, error) {
+func measureAll(pattern *regexp.Regexp, vectorOnly bool) ([]result, error) {
 	var results []result
 	for _, row := range rows {
-		if !pattern.MatchString(row.Package+": "+row.Work) || alone && !row.Vector {
+		if !pattern.MatchString(row.Package+": "+row.Work) || vectorOnly && !row.Vector {
 			continue
 		}
-		if alone {
-			row.Theirs, row.Other = nil, 0
+		if vectorOnly {
+			row.Other = 0
+		}
+		if err := row.Check(); err != nil {
+			return nil, err
 		}
 		r := measureRow(row)
 		fmt.Fprint(os.Stderr, markdownRow(r)) // the whole table takes minutes
@@ -43,7 +41,7 @@ func measureAll(pattern *regexp.Regexp, alone bool) ([]result, error) {
 		debug.FreeOSMemory() // so that each row starts from a small heap
 	}
 	switch {
-	case alone:
+	case vectorOnly:
 		return results, nil
 	case len(results) == 0:
 		return nil, fmt.Errorf("no row matches %q", pattern)
@@ -55,24 +53,25 @@ func measureRow(row measure.Row) result {
 	m := measure.Medians(row.Size, row.Rounds, row.Ours, row.Theirs)
 	r := result{
 		Package: row.Package, Work: row.Work, Peer: row.Peer, Unit: cmp.Or(row.Unit, "ns"),
-		Target: row.Target, AtMost: row.AtMost, Vector: row.Vector, Ours: m[0], Theirs: m[1],
+		Vector: row.Vector, Ours: m[0], Theirs: m[1],
 	}
 	if row.Other > 0 {
 		other := measure.Medians(row.Other, row.Rounds, row.Ours)[0]
-		if r.Growth = other / r.Ours; row.Other < row.Size {
+		r.Growth = other / r.Ours
+		if row.Other < row.Size {
 			r.Growth = r.Ours / other
 		}
 	}
 	return r
 }
 
-// addPureGo builds and runs this program again without assembly. That slows some
-// peers too, so it takes only our side.
+// addPureGo builds and runs this program again without assembly. The peers
+// leave theirs out under one of the two tags.
 func addPureGo(results []result, pattern *regexp.Regexp) error {
 	if !slices.ContainsFunc(results, func(r result) bool { return r.Vector }) {
 		return nil
 	}
-	cmd := exec.Command("go", "run", "-tags", "purego", "./cmd/table", "-json", "-alone", "-run", pattern.String())
+	cmd := exec.Command("go", "run", "-tags", "purego,noasm", "./cmd/table", "-json", "-vector", "-run", pattern.String())
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -84,7 +83,8 @@ func addPureGo(results []result, pattern *regexp.Regexp) error {
 	}
 	for i := range results {
 		if results[i].Vector {
-			results[i].PureGo, pure = pure[0].Ours, pure[1:]
+			results[i].PureOurs, results[i].PureTheirs = pure[0].Ours, pure[0].Theirs
+			pure = pure[1:]
 		}
 	}
 	return nil

@@ -18,16 +18,16 @@ func perItem(cost float64) func(int) measure.Round {
 
 func sample() []result {
 	return []result{
-		measureRow(measure.Row{Package: "a", Work: "up", Peer: "p<q", Target: 2, Size: 10, Rounds: 1, Other: 100, Ours: perItem(1), Theirs: perItem(300)}),
-		measureRow(measure.Row{Package: "a", Work: "down", Peer: "p<q", Target: 1, Size: 10, Rounds: 1, Other: 1, Ours: perItem(4), Theirs: perItem(3)}),
-		measureRow(measure.Row{Package: "b", Work: "memory", Unit: "B", AtMost: 20, Size: 10, Rounds: 1, Ours: perItem(2.5)}),
+		measureRow(measure.Row{Package: "a", Work: "up", Peer: "p<q", Size: 10, Rounds: 1, Other: 100, Ours: perItem(1), Theirs: perItem(300)}),
+		measureRow(measure.Row{Package: "a", Work: "down", Peer: "p<q", Size: 10, Rounds: 1, Other: 1, Ours: perItem(4), Theirs: perItem(3)}),
+		measureRow(measure.Row{Package: "b", Work: "memory", Unit: "B", Size: 10, Rounds: 1, Ours: perItem(2.5)}),
 	}
 }
 
 func TestMarkdown(t *testing.T) {
-	const want = "| a | up | 10.0 ns |  | p<q | 3.00 µs | 300× | 2× | 10.0× |\n" +
-		"| a | down | 40.0 ns |  | p<q | 30.0 ns | 0.750× | 1×, **missed** | 10.0× |\n" +
-		"| b | memory | 25.0 B |  |  |  |  | ≤ 20 B, **missed** |  |\n"
+	const want = "| a | up | 10.0 ns | p<q | 3.00 µs | 300× |  |  | 10.0× |\n" +
+		"| a | down | 40.0 ns | p<q | 30.0 ns | 0.750× |  |  | 10.0× |\n" +
+		"| b | memory | 25.0 B |  |  |  |  |  |  |\n"
 	if got := markdown(sample()); !strings.HasSuffix(got, want) {
 		t.Errorf("got:\n%swant it to end in:\n%s", got, want)
 	}
