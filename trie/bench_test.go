@@ -49,3 +49,18 @@ func BenchmarkAll(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkFuzzy(b *testing.B) {
+	keys := testkit.Keys(1, testkit.Size(100_000, 10_000))
+	tree := treeOf(keys...)
+	for edits := 1; edits <= 2; edits++ {
+		b.Run(fmt.Sprint("edits=", edits), func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				for range tree.Fuzzy(keys[i%len(keys)], edits) {
+					continue
+				}
+			}
+		})
+	}
+}

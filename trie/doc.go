@@ -1,6 +1,7 @@
 // Package trie is a radix tree: a sorted map from strings to values that also
 // answers questions about prefixes, such as which route covers a path or which
-// words complete a query. A key is any sequence of bytes.
+// words complete a query, and finds the keys that are a typing error away from
+// a word. A key is any sequence of bytes.
 //
 // A node stands only where a key ends or where keys part ways. The children of
 // a node lie side by side in one array, and the node holds the byte that leads

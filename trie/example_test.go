@@ -39,3 +39,22 @@ func ExampleTree_LongestPrefix() {
 	// /apiary backend
 	// /about home
 }
+
+// Asking for one edit before two puts the likelier corrections first.
+func ExampleTree_Fuzzy() {
+	var words trie.Tree[int]
+	words.Set("receive", 120)
+	words.Set("recipe", 45)
+	words.Set("deceive", 8)
+
+	for edits := 1; edits <= 2; edits++ {
+		for word, count := range words.Fuzzy("recieve", edits) {
+			fmt.Println(edits, word, count)
+		}
+	}
+	// Output:
+	// 1 receive 120
+	// 2 deceive 8
+	// 2 receive 120
+	// 2 recipe 45
+}

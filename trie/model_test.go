@@ -23,7 +23,7 @@ func check[V any](t *Tree[V]) error {
 	for todo := []*node[V]{&t.root}; len(todo) > 0; {
 		n := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		latest = latest || n == t.latest
+		latest = latest || n == t.latest && n != &t.root
 		switch {
 		case n.has:
 			keys++
@@ -34,7 +34,7 @@ func check[V any](t *Tree[V]) error {
 		default:
 			borrowed = append(borrowed, n.key)
 		}
-		if (n.index != nil) != (n.count > narrow) || (n.first != nil) != (n.count > 0) {
+		if (n.index != nil) != (n.count > maxInline) || (n.first != nil) != (n.count > 0) {
 			return fmt.Errorf("%q holds the wrong arrays for %d children", n.key, n.count)
 		}
 		children := n.children()
@@ -98,7 +98,7 @@ func (p *pair) set(t *rapid.T) { p.put(t, anyKey.Draw(t, "key"), rapid.Int().Dra
 // fan gives one node a number of children near each limit.
 func (p *pair) fan(t *rapid.T) {
 	prefix, r := nestedKey.Draw(t, "prefix"), testkit.Rand(rapid.Uint64().Draw(t, "seed"))
-	for _, b := range r.Perm(256)[:rapid.SampledFrom([]int{7, 8, 9, narrow - 1, narrow, narrow + 1}).Draw(t, "children")] {
+	for _, b := range r.Perm(256)[:rapid.SampledFrom([]int{7, 8, 9, maxInline - 1, maxInline, maxInline + 1}).Draw(t, "children")] {
 		p.put(t, prefix+string([]byte{byte(b)}), b)
 	}
 }
@@ -150,12 +150,13 @@ func (p *pair) find(t *rapid.T) {
 // walk runs one of the iterators, and writes to the tree at some of its steps.
 func (p *pair) walk(t *rapid.T) {
 	s := p.near(t)
-	kind := rapid.IntRange(0, 2).Draw(t, "kind")
-	seq := []iter.Seq2[string, int]{p.tree.From(s), p.tree.WithPrefix(s), p.tree.Prefixes(s)}[kind]
+	kind, edits := rapid.IntRange(0, 3).Draw(t, "kind"), rapid.IntRange(0, 3).Draw(t, "edits")
+	seq := []iter.Seq2[string, int]{p.tree.From(s), p.tree.WithPrefix(s), p.tree.Prefixes(s), p.tree.Fuzzy(s, edits)}[kind]
 	keep := []func(string) bool{
 		func(key string) bool { return key >= s },
 		func(key string) bool { return strings.HasPrefix(key, s) },
 		func(key string) bool { return strings.HasPrefix(s, key) },
+		func(key string) bool { return editDistance(key, s) <= edits },
 	}[kind]
 	writeAt := rapid.SliceOfN(rapid.IntRange(0, 4), 0, 3).Draw(t, "writeAt")
 	want, step := p.model.where(keep), 0
@@ -166,7 +167,9 @@ func (p *pair) walk(t *rapid.T) {
 		want = want[1:]
 		if slices.Contains(writeAt, step) {
 			[]func(*rapid.T){p.set, p.delete, p.deletePrefix}[rapid.IntRange(0, 2).Draw(t, "write")](t)
-			want = p.model.where(func(k string) bool { return keep(k) && k > key })
+			want = p.model.where(func(k string) bool {
+				return slices.ContainsFunc(want, func(e entry) bool { return e.Key == k })
+			})
 		}
 		step++
 	}

@@ -7,21 +7,26 @@ import (
 	"unsafe"
 )
 
-// narrow is the most children whose labels fit in their parent.
-const narrow = 16
+// maxInline is the most children whose labels fit in their parent.
+const maxInline = 16
 
-// A node with a word-sized value fills one cache line. Except for the root, a
-// node has a value or at least two children.
+// A node with a word-sized value fills one cache line. Its invariants:
+//
+//   - Except for the root, it has a value or at least two children.
+//   - The key of each child starts with its own key and then the child's label.
+//   - The children's labels rise strictly.
+//   - It has an index exactly when it has more than maxInline children.
 type node[V any] struct {
 	// key is the whole path from the root. A node without a value borrows the
 	// bytes from some key below it.
 	key    string
-	first  *node[V]     // the children, sorted by label; see children
-	index  *[256]uint8  // past narrow children: the position for each label
-	labels [narrow]byte // up to narrow children: their labels
-	count  uint16       // of children
-	label  byte         // the byte of key that follows the parent's key
-	has    bool
+	first  *node[V]        // the children, sorted by label; see children
+	index  *[256]uint8     // past maxInline children: the position for each label
+	labels [maxInline]byte // up to maxInline children: their labels
+	count  uint16          // of children
+	label  byte            // the byte of key that follows the parent's key
+	has    bool            // whether key is in the tree
+	stamp  uint32          // when key was added, counted from the tree's epoch
 	value  V
 }
 
@@ -34,7 +39,7 @@ func (n *node[V]) setChildren(children []node[V]) {
 	if len(children) > 0 {
 		n.first = &children[0]
 	}
-	if len(children) <= narrow {
+	if len(children) <= maxInline {
 		n.index = nil
 		for i := range children {
 			n.labels[i] = children[i].label
@@ -57,7 +62,7 @@ func (n *node[V]) child(label byte) *node[V] {
 	if n.index != nil {
 		i = int(n.index[label])
 	} else {
-		i = find(&n.labels, label)
+		i = indexByte(&n.labels, label)
 	}
 	if i >= int(n.count) {
 		return nil
@@ -68,9 +73,12 @@ func (n *node[V]) child(label byte) *node[V] {
 	return nil
 }
 
-// find returns the first position of b in labels, or narrow. It compares eight
-// bytes at a time: subtracting 1 borrows first at the lowest byte that is zero.
-func find(labels *[narrow]byte, b byte) int {
+// indexByte returns the first position of b in labels, or maxInline.
+//
+// It compares eight bytes at a time, without branches. The XOR turns each byte that
+// equals b to zero. Subtracting 1 from every byte then sets a top bit that was clear
+// in the lowest zero byte, and in no byte below it.
+func indexByte(labels *[maxInline]byte, b byte) int {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	lo := binary.LittleEndian.Uint64(labels[:]) ^ ones*uint64(b)
 	hi := binary.LittleEndian.Uint64(labels[8:]) ^ ones*uint64(b)
@@ -93,7 +101,7 @@ func (n *node[V]) rank(label byte) int {
 	return lo
 }
 
-// insert adds a child and returns its place. The array has no room to spare:
+// insert adds a child and returns its place. The array has no spare capacity:
 // most nodes keep two or three children for life.
 func (n *node[V]) insert(c node[V]) *node[V] {
 	old, i := n.children(), n.rank(c.label)

@@ -1,17 +1,53 @@
 package trie
 
 import (
+	"fmt"
+	"log/slog"
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/marrow/marrow/internal/nocopy"
+	"github.com/marrow/marrow/internal/textform"
 )
 
 // A Tree maps strings to values, in byte order. The zero value is an empty
 // tree. A Tree must not be copied after first use: call [Tree.Clone].
+//
+// A Tree has no stored form, so encoding/json gives an error for it.
 type Tree[V any] struct {
+	_ nocopy.Marker
+	treeState[V]
+}
+
+// treeState holds the fields of a Tree, so that a Tree passed by value has its
+// methods too. Its invariants are those of [node], and:
+//
+//   - len is the number of nodes that have a value.
+//   - Nothing points to root, so a Tree may be moved.
+//   - version - epoch fits a node's 32-bit stamp whenever a key is added.
+type treeState[V any] struct {
 	root    node[V]
 	len     int
-	version uint64   // changes with the set of keys, which tells a walk to find its place again
-	latest  *node[V] // of the last key added, unless one has been deleted since
+	version uint64   // rises with each change to the set of keys
+	epoch   uint64   // the version from which the nodes' stamps count
+	latest  *node[V] // of the last key added; nil if that is "", or after a deletion
+}
+
+// String returns a summary, without the keys.
+func (t treeState[V]) String() string { return fmt.Sprintf("trie.Tree{%d keys}", t.len) }
+
+// LogValue gives log/slog the same summary.
+func (t treeState[V]) LogValue() slog.Value { return slog.StringValue(t.String()) }
+
+// MarshalText gives an error that matches [errors.ErrUnsupported].
+func (treeState[V]) MarshalText() ([]byte, error) {
+	return nil, textform.Refuse("trie", "Tree", "range over All to save it")
+}
+
+// UnmarshalText gives an error that matches [errors.ErrUnsupported].
+func (*Tree[V]) UnmarshalText([]byte) error {
+	return textform.Refuse("trie", "Tree", "call Set for each key to load it")
 }
 
 // Len returns the number of keys.
@@ -63,20 +99,43 @@ func (t *Tree[V]) Set(key string, value V) (prev V, present bool) {
 	if t.latest != nil && strings.HasPrefix(key, t.latest.key) {
 		n = t.latest // nested keys that arrive in order skip the way down
 	}
-	n = n.reach(key)
+	n = n.findOrAdd(key)
 	prev, present = n.value, n.has
 	n.value = value
-	if !present {
-		n.key, n.has = key, true
-		t.len++
-		t.version++
-		t.latest = n
+	if present {
+		return prev, true
 	}
-	return prev, present
+	n.key, n.has = key, true
+	t.len++
+	t.version++
+	if t.version-t.epoch > math.MaxUint32 {
+		t.advanceEpoch()
+	}
+	n.stamp = uint32(t.version - t.epoch)
+	t.latest = n
+	if n == &t.root {
+		t.latest = nil
+	}
+	return prev, false
 }
 
-// reach returns the node for key, which starts with n.key, and makes it if need be.
-func (n *node[V]) reach(key string) *node[V] {
+// advanceEpoch makes space for more stamps, once in two billion writes. The keys
+// that were added before the new epoch all get the stamp 0.
+func (t *Tree[V]) advanceEpoch() {
+	step := t.version - t.epoch - math.MaxUint32/2
+	t.epoch += step
+	for n := range t.root.descendants {
+		n.stamp = uint32(max(uint64(n.stamp), step) - step)
+	}
+}
+
+// heldAt reports whether n has a key that was added no later than the given version.
+func (t *Tree[V]) heldAt(n *node[V], version uint64) bool {
+	return n.has && (t.epoch+uint64(n.stamp) <= version || n.stamp == 0)
+}
+
+// findOrAdd returns the node for key, which starts with n.key, and makes it if need be.
+func (n *node[V]) findOrAdd(key string) *node[V] {
 	// Any node as far down as the labels lead shows where key leaves the tree.
 	end := n
 	for len(end.key) < len(key) {
@@ -88,7 +147,9 @@ func (n *node[V]) reach(key string) *node[V] {
 	}
 	depth := commonLen(key, end.key)
 	if depth < len(end.key) {
-		for end = n; len(end.key) < depth; {
+		// That is above end, so go down again as far as that byte.
+		end = n
+		for len(end.key) < depth {
 			end = end.child(key[len(end.key)])
 		}
 		if len(end.key) > depth {
@@ -107,12 +168,14 @@ func (t *Tree[V]) Delete(key string) (prev V, present bool) {
 	if n == nil || !n.has || len(n.key) != len(key) {
 		return prev, false
 	}
-	prev, n.value, n.has = n.value, prev, false
+	var zero V
+	prev = n.value
+	n.value, n.has = zero, false
 	if n.count == 0 && parent != nil {
 		parent.remove(n.label)
 		n = parent
 	}
-	t.settle(n, 1)
+	t.repair(n, 1)
 	return prev, true
 }
 
@@ -123,25 +186,26 @@ func (t *Tree[V]) DeletePrefix(prefix string) int {
 	if n == nil {
 		return 0
 	}
-	deleted := t.len
 	if parent == nil {
+		deleted := t.len
 		t.Clear()
 		return deleted
 	}
-	deleted = 0
-	for rest := (pending[V]{}).add(n.children()); n != nil; n, rest = rest.next() {
-		if n.has {
+	deleted := 0
+	for below := range n.descendants {
+		if below.has {
 			deleted++
 		}
 	}
-	parent.remove(prefix[len(parent.key)])
-	t.settle(parent, deleted)
+	parent.remove(n.label)
+	t.repair(parent, deleted)
 	return deleted
 }
 
 // subtree returns the highest node whose key starts with prefix, or nil.
 func (t *Tree[V]) subtree(prefix string) (parent, n *node[V]) {
-	for n = &t.root; n != nil && len(n.key) < len(prefix); {
+	n = &t.root
+	for n != nil && len(n.key) < len(prefix) {
 		parent, n = n, n.child(prefix[len(n.key)])
 	}
 	if n == nil || !strings.HasPrefix(n.key, prefix) {
@@ -150,8 +214,8 @@ func (t *Tree[V]) subtree(prefix string) (parent, n *node[V]) {
 	return parent, n
 }
 
-// settle restores the invariants after n has lost its value or a child.
-func (t *Tree[V]) settle(n *node[V], deleted int) {
+// repair restores the invariants after n has lost its value or a child.
+func (t *Tree[V]) repair(n *node[V], deleted int) {
 	t.len -= deleted
 	t.version++
 	t.latest = nil
@@ -169,18 +233,23 @@ func (t *Tree[V]) settle(n *node[V], deleted int) {
 		survivor = n.first.key
 	}
 	for above := &t.root; above != n; {
-		if above = above.child(survivor[len(above.key)]); !above.has {
+		above = above.child(survivor[len(above.key)])
+		if !above.has {
 			above.key = survivor[:len(above.key)]
 		}
 	}
 }
 
 // Clear removes every key and releases the memory.
-func (t *Tree[V]) Clear() { *t = Tree[V]{version: t.version + 1} }
+func (t *Tree[V]) Clear() {
+	t.treeState = treeState[V]{version: t.version + 1, epoch: t.epoch}
+}
 
 // Clone returns an independent tree. Values are copied by assignment.
 func (t *Tree[V]) Clone() *Tree[V] {
-	clone := &Tree[V]{root: t.root, len: t.len}
+	clone := &Tree[V]{treeState: t.treeState}
+	clone.latest = nil
+	// shared holds the clone's nodes that still point to the original's children.
 	for shared := []*node[V]{&clone.root}; len(shared) > 0; {
 		n := shared[len(shared)-1]
 		shared = shared[:len(shared)-1]

@@ -1,11 +1,17 @@
 package trie
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
 	"iter"
+	"log/slog"
+	"math"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/marrow/marrow/internal/testkit"
 )
@@ -58,7 +64,7 @@ func TestKeysAndValues(t *testing.T) {
 
 func TestIteratorsStopAndRestart(t *testing.T) {
 	tree := treeOf("a", "ab", "abc")
-	for i, seq := range []iter.Seq2[string, int]{tree.All(), tree.From("a"), tree.WithPrefix("a"), tree.Prefixes("abcd")} {
+	for i, seq := range []iter.Seq2[string, int]{tree.All(), tree.From("a"), tree.WithPrefix("a"), tree.Prefixes("abcd"), tree.Fuzzy("ab", 1)} {
 		for range seq {
 			break
 		}
@@ -67,7 +73,8 @@ func TestIteratorsStopAndRestart(t *testing.T) {
 		}
 	}
 	for key := range tree.All() {
-		if tree.Clear(); key != "a" {
+		tree.Clear()
+		if key != "a" {
 			t.Errorf("%q outlived Clear", key)
 		}
 	}
@@ -122,10 +129,11 @@ func TestDeepNesting(t *testing.T) {
 		falling.Set(long[:n-i], n-i)
 	}
 	for _, tree := range []*Tree[int]{rising, falling.Clone()} {
-		for i, seq := range []iter.Seq2[string, int]{tree.All(), tree.From("a"), tree.WithPrefix("a"), tree.Prefixes(long)} {
+		for i, seq := range []iter.Seq2[string, int]{tree.All(), tree.From("a"), tree.WithPrefix("a"), tree.Prefixes(long), tree.Fuzzy("a", n)} {
 			count := 0
 			for key, value := range seq {
-				if count++; len(key) != count || value != count {
+				count++
+				if len(key) != count || value != count {
 					t.Fatalf("iterator %d: key %d has %d bytes and the value %d", i, count, len(key), value)
 				}
 			}
@@ -182,5 +190,65 @@ func TestReadsAllocateNothing(t *testing.T) {
 	})
 	if allocs != 0 {
 		t.Errorf("%v allocations", allocs)
+	}
+}
+
+func TestMovedTreeKeepsWrites(t *testing.T) {
+	trees := make([]Tree[int], 1)
+	trees[0].Set("", 1)
+	trees = append(trees, Tree[int]{})
+	trees[0].Set("a", 2)
+	if got := keysOf(trees[0].All()); !slices.Equal(got, []string{"", "a"}) {
+		t.Errorf("the moved tree holds %q", got)
+	}
+}
+
+func TestLoopSkipsAddedKeys(t *testing.T) {
+	keys := []string{"a", "aaa", "aaaaa"}
+	// The later versions make the stamps run out at each step of the loop.
+	for _, version := range []uint64{0, math.MaxUint32 - 5, math.MaxUint32 - 4, math.MaxUint32 - 3, math.MaxUint32 - 1, 1 << 40} {
+		for i := range 5 {
+			tree := treeOf(keys[0])
+			tree.version += version
+			tree.Set(keys[1], 1)
+			tree.Set(keys[2], 2)
+			var seen []string
+			for key := range []iter.Seq2[string, int]{tree.All(), tree.From("a"), tree.WithPrefix("a"), tree.Prefixes("aaaaaaa"), tree.Fuzzy("a", 9)}[i] {
+				seen = append(seen, key)
+				tree.Set(key+"a", 0)
+				if len(seen) > len(keys) {
+					break
+				}
+			}
+			if after := keysOf(tree.Clone().All()); !slices.Equal(seen, keys) || len(after) != 6 {
+				t.Errorf("from version %d, iterator %d yields %q and leaves %q", version, i, seen, after)
+			}
+		}
+	}
+}
+
+func TestNodeFitsCacheLine(t *testing.T) {
+	if size := unsafe.Sizeof(node[int]{}); size > 64 {
+		t.Errorf("a node takes %d bytes", size)
+	}
+}
+
+func TestJSONAndPrinting(t *testing.T) {
+	byValue := map[string]Tree[int]{"t": {treeState: treeOf("secret", "b").treeState}}
+	if _, err := json.Marshal(byValue); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Marshal: %v", err)
+	}
+	tree := treeOf("secret", "b")
+	for _, text := range []string{`""`, `{}`} {
+		if err := json.Unmarshal([]byte(text), tree); err == nil || tree.Len() != 2 {
+			t.Errorf("Unmarshal(%s): %v, with %d keys left", text, err, tree.Len())
+		}
+	}
+	var log strings.Builder
+	slog.New(slog.NewJSONHandler(&log, nil)).Info("", "tree", tree)
+	for _, got := range []string{fmt.Sprint(tree), fmt.Sprintf("%+v", byValue), log.String()} {
+		if !strings.Contains(got, "trie.Tree{2 keys}") {
+			t.Errorf("printed as %s", got)
+		}
 	}
 }
