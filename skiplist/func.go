@@ -3,14 +3,14 @@ package skiplist
 import (
 	"iter"
 
-	"github.com/marrow/marrow/internal/lanes"
+	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
 // A MapFunc is a [Map] whose keys are ordered by a function. Make one with
 // [NewFunc]: the zero MapFunc has no order, and Set panics on it. Copy one with
 // [MapFunc.Clone], not by assignment.
 type MapFunc[K, V any] struct {
-	list    lanes.List[K, V]
+	list    bptree.Tree[K, V]
 	compare func(a, b K) int
 }
 
@@ -31,7 +31,7 @@ func (m *MapFunc[K, V]) Len() int { return m.list.Len() }
 
 // Get is like [Map.Get].
 func (m *MapFunc[K, V]) Get(key K) (V, bool) {
-	_, e := lanes.FindFunc(&m.list, key, m.compare)
+	_, e := bptree.FindFunc(&m.list, key, m.compare)
 	return valueOf(e)
 }
 
@@ -40,19 +40,19 @@ func (m *MapFunc[K, V]) Set(key K, value V) (prev V, present bool) {
 	if m.compare == nil {
 		panic("skiplist: a MapFunc must come from NewFunc")
 	}
-	spot, e := lanes.FindFunc(&m.list, key, m.compare)
+	spot, e := bptree.FindFunc(&m.list, key, m.compare)
 	return set(&m.list, spot, e, key, value)
 }
 
 // Delete is like [Map.Delete].
 func (m *MapFunc[K, V]) Delete(key K) (prev V, present bool) {
-	spot, e := lanes.FindFunc(&m.list, key, m.compare)
+	spot, e := bptree.FindFunc(&m.list, key, m.compare)
 	return remove(&m.list, spot, e)
 }
 
 // Rank is like [Map.Rank].
 func (m *MapFunc[K, V]) Rank(key K) (rank int, present bool) {
-	spot, e := lanes.FindFunc(&m.list, key, m.compare)
+	spot, e := bptree.FindFunc(&m.list, key, m.compare)
 	return m.list.Rank(spot), e != nil
 }
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"iter"
 
-	"github.com/marrow/marrow/internal/lanes"
+	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
 // A Map holds a value for each of its keys, in ascending order of key. The zero
@@ -13,7 +13,7 @@ import (
 // Keys compare as in [cmp.Compare]. So +0 and -0 are one key, and NaN is one key
 // that comes before all others and can be found and deleted like them.
 type Map[K cmp.Ordered, V any] struct {
-	list lanes.List[K, V]
+	list bptree.Tree[K, V]
 }
 
 // Len returns the number of entries.
@@ -21,26 +21,26 @@ func (m *Map[K, V]) Len() int { return m.list.Len() }
 
 // Get returns the value of key, and whether there is one.
 func (m *Map[K, V]) Get(key K) (V, bool) {
-	_, e := lanes.Find(&m.list, key)
+	_, e := bptree.Find(&m.list, key)
 	return valueOf(e)
 }
 
 // Set stores value under key and returns the value that it replaces. An equal
 // key that is already there stays.
 func (m *Map[K, V]) Set(key K, value V) (prev V, present bool) {
-	spot, e := lanes.Find(&m.list, key)
+	spot, e := bptree.Find(&m.list, key)
 	return set(&m.list, spot, e, key, value)
 }
 
 // Delete removes key and returns the value that it had.
 func (m *Map[K, V]) Delete(key K) (prev V, present bool) {
-	spot, e := lanes.Find(&m.list, key)
+	spot, e := bptree.Find(&m.list, key)
 	return remove(&m.list, spot, e)
 }
 
 // Rank returns how many keys are smaller than key, and whether key is there.
 func (m *Map[K, V]) Rank(key K) (rank int, present bool) {
-	spot, e := lanes.Find(&m.list, key)
+	spot, e := bptree.Find(&m.list, key)
 	return m.list.Rank(spot), e != nil
 }
 
@@ -113,14 +113,14 @@ func (m *Map[K, V]) BackwardSlice(from, to int) iter.Seq2[K, V] {
 
 // The rest of a read or write is the same whichever search came first.
 
-func valueOf[K, V any](found *lanes.Entry[K, V]) (value V, present bool) {
+func valueOf[K, V any](found *bptree.Entry[K, V]) (value V, present bool) {
 	if found == nil {
 		return value, false
 	}
 	return found.Value, true
 }
 
-func set[K, V any](l *lanes.List[K, V], spot lanes.Spot[K], found *lanes.Entry[K, V], key K, value V) (prev V, present bool) {
+func set[K, V any](l *bptree.Tree[K, V], spot bptree.Path[K], found *bptree.Entry[K, V], key K, value V) (prev V, present bool) {
 	if found == nil {
 		l.Insert(spot, key, value)
 		return prev, false
@@ -129,7 +129,7 @@ func set[K, V any](l *lanes.List[K, V], spot lanes.Spot[K], found *lanes.Entry[K
 	return prev, true
 }
 
-func remove[K, V any](l *lanes.List[K, V], spot lanes.Spot[K], found *lanes.Entry[K, V]) (prev V, present bool) {
+func remove[K, V any](l *bptree.Tree[K, V], spot bptree.Path[K], found *bptree.Entry[K, V]) (prev V, present bool) {
 	if prev, present = valueOf(found); present {
 		l.Delete(spot)
 	}

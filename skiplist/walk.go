@@ -4,7 +4,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/marrow/marrow/internal/lanes"
+	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
 // The step from one rank to the next.
@@ -15,7 +15,7 @@ const (
 
 // A walker runs the loops of both kinds of map, in one direction.
 type walker[K, V any] struct {
-	list    *lanes.List[K, V]
+	list    *bptree.Tree[K, V]
 	compare func(a, b K) int
 	step    int
 }
@@ -39,7 +39,7 @@ func (w walker[K, V]) from(rank int, present bool, yield func(K, V) bool) {
 }
 
 func (w walker[K, V]) slice(from, to int, yield func(K, V) bool) {
-	if from, to = lanes.Clamp(from, to, w.list.Len()); from < to {
+	if from, to = bptree.Clamp(from, to, w.list.Len()); from < to {
 		last, _, _ := w.list.At(w.rankOf(to - 1))
 		w.run(w.rankOf(from), to-from, &last, yield)
 	}
@@ -76,7 +76,7 @@ func (w walker[K, V]) beyond(key, last K) bool {
 
 // rankAfter finds the walk's place again, whether or not key is still there.
 func (w walker[K, V]) rankAfter(key K) int {
-	spot, found := lanes.FindFunc(w.list, key, w.compare)
+	spot, found := bptree.FindFunc(w.list, key, w.compare)
 	if w.step == up && found == nil {
 		return w.list.Rank(spot)
 	}

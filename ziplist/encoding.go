@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/listpack"
+	"github.com/marrow/marrow/internal/rawziplist"
 )
 
 // MarshalBinary returns the list as Redis 6.2 lays out a ziplist. It never
@@ -18,7 +19,7 @@ func (l *List) AppendBinary(dst []byte) ([]byte, error) { return l.entries.Appen
 // may use longer forms than it needs. On [ErrCorrupt] or [ErrTooLarge] the list
 // is unchanged.
 func (l *List) UnmarshalBinary(data []byte) error {
-	entries, err := packed.ViewZiplist(data)
+	entries, err := rawziplist.View(data)
 	if err != nil {
 		return classify(err)
 	}
@@ -31,20 +32,33 @@ func (l *List) UnmarshalBinary(data []byte) error {
 // Servers disagree on the bytes behind a string of exactly 16,378, 2,097,146 or
 // 268,435,450 bytes. This is the shortest form, that of Redis 8.8 and Valkey
 // 9.1; Redis 7.0 to 8.6 write and expect one byte more.
-func (l *List) AppendListpack(dst []byte) []byte { return l.entries.AppendListpack(dst) }
+func (l *List) AppendListpack(dst []byte) []byte { return listpack.Append(dst, &l.entries) }
 
 // FromListpack returns a list of the entries of a listpack, whichever server
 // wrote it. It fails with [ErrCorrupt] or [ErrTooLarge].
 func FromListpack(data []byte) (*List, error) {
-	entries, err := packed.FromListpack(data)
+	l := new(List)
+	l.entries.Grow(len(data))
+	fits := true
+	err := listpack.Walk(data, func(e rawziplist.Entry) {
+		if v, isInt := e.Int(); isInt { // another writer may have stored digits as text
+			e = rawziplist.OfInt(v)
+		}
+		if fits {
+			fits = l.entries.Push(e)
+		}
+	})
+	if err == nil && !fits {
+		err = rawziplist.ErrTooLarge
+	}
 	if err != nil {
 		return nil, classify(err)
 	}
-	return &List{entries: entries}, nil
+	return l, nil
 }
 
 func classify(err error) error {
-	if errors.Is(err, packed.ErrTooLarge) {
+	if errors.Is(err, rawziplist.ErrTooLarge) {
 		return fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	return fmt.Errorf("%w: %w", ErrCorrupt, err)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 )
 
 var (
@@ -20,13 +20,13 @@ var (
 // A List is a sequence of strings. The zero List is empty and ready to use.
 // Copy one with [List.Clone], not by assignment.
 type List struct {
-	entries packed.List
+	entries rawziplist.List
 	writes  uint64 // tells a loop that its offset is stale
 }
 
 // An Entry is a view of one string in a List, valid until the next write. The
 // zero Entry is the empty string.
-type Entry struct{ view packed.Entry }
+type Entry struct{ view rawziplist.Entry }
 
 // String returns a copy of the entry's text, which stays valid.
 func (e Entry) String() string { return e.view.String() }
@@ -63,7 +63,7 @@ func (l *List) Index(value string) (int, bool) {
 // Push appends value in amortized constant time. It fails only with
 // [ErrTooLarge].
 func (l *List) Push(value string) error {
-	return l.wrote(l.entries.Push(packed.Of(value)), value)
+	return l.wrote(l.entries.Push(rawziplist.Of(value)), value)
 }
 
 // Insert puts value before entry i, or at the end if i is Len. On [ErrInvalid]
@@ -77,7 +77,7 @@ func (l *List) splice(i, remove int, value string) error {
 	if i < 0 || i > l.Len()-remove {
 		return fmt.Errorf("%w: index %d in a list of %d", ErrInvalid, i, l.Len())
 	}
-	return l.wrote(l.entries.Splice(l.entries.Offset(i), remove, packed.Of(value)), value)
+	return l.wrote(l.entries.Splice(l.entries.Offset(i), remove, rawziplist.Of(value)), value)
 }
 
 func (l *List) wrote(fitted bool, value string) error {
@@ -112,7 +112,7 @@ func (l *List) All() iter.Seq2[int, Entry] {
 			if writes != l.writes {
 				at, writes = l.entries.Offset(i), l.writes
 			}
-			var e packed.Entry
+			var e rawziplist.Entry
 			if e, at = l.entries.Read(at); !yield(i, Entry{e}) {
 				return
 			}

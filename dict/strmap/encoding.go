@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/marrow/marrow/dict"
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/rdb"
 )
 
@@ -77,7 +77,7 @@ func (m *Map) UnmarshalBinary(data []byte) error {
 			h := dict.Murmur2(field)
 			if at, bit := &seen[h>>3%uint64(len(seen))], byte(1)<<(h&7); *at&bit == 0 {
 				*at |= bit
-				loaded.put(0, false, field, packed.Of(value))
+				loaded.put(0, false, field, rawziplist.Of(value))
 				return true
 			}
 		}

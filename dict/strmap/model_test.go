@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -47,7 +47,7 @@ func fitsPacked(model map[string]string) bool {
 
 // check names the first broken invariant of m, or how it differs from want.
 func check(m *Map, want map[string]string) error {
-	if _, err := packed.ViewZiplist(m.small.AppendZiplist(nil)); err != nil {
+	if _, err := rawziplist.View(m.small.AppendZiplist(nil)); err != nil {
 		return err
 	}
 	if m.large != nil && (m.large.Len() == 0 || m.small.End() > 0) || m.Packed() && !fitsPacked(want) {

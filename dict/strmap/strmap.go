@@ -8,7 +8,8 @@ import (
 	"strconv"
 
 	"github.com/marrow/marrow/dict"
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
+	"github.com/marrow/marrow/internal/redisint"
 )
 
 var (
@@ -27,7 +28,7 @@ const (
 // A Map holds a string value for each of its fields. The zero Map is empty and
 // ready to use. Copy one with [Map.Clone], not by assignment.
 type Map struct {
-	small  packed.List               // in use while large is nil
+	small  rawziplist.List           // in use while large is nil
 	large  *dict.Map[string, string] // never empty
 	writes uint64                    // tells a loop that its copy is stale
 }
@@ -44,7 +45,7 @@ func (m *Map) Len() int {
 func (m *Map) Packed() bool { return m.large == nil }
 
 // find returns the offset of a packed field, and its value.
-func (m *Map) find(field string) (at int, value packed.Entry, present bool) {
+func (m *Map) find(field string) (at int, value rawziplist.Entry, present bool) {
 	if at, _, present = m.small.FindKey(field); present {
 		value, _ = m.small.Read(m.small.Skip(at, 1))
 	}
@@ -68,7 +69,7 @@ func (m *Map) Set(field, value string) (prev string, present bool) {
 	at, old, present := m.find(field)
 	prev = old.String()
 	if m.fits(field, len(value), present) {
-		m.put(at, present, field, packed.Of(value))
+		m.put(at, present, field, rawziplist.Of(value))
 	} else {
 		m.unpack().Set(field, value)
 	}
@@ -82,12 +83,12 @@ func (m *Map) fits(field string, size int, present bool) bool {
 }
 
 // put stores a pair that fits, where find has looked for it.
-func (m *Map) put(at int, present bool, field string, value packed.Entry) {
+func (m *Map) put(at int, present bool, field string, value rawziplist.Entry) {
 	m.writes++
 	if present {
 		m.small.Splice(m.small.Skip(at, 1), 1, value)
 	} else {
-		m.small.Push(packed.Of(field))
+		m.small.Push(rawziplist.Of(field))
 		m.small.Push(value)
 	}
 }
@@ -101,10 +102,10 @@ func (m *Map) unpack() *dict.Map[string, string] {
 	return large
 }
 
-func pairs(l *packed.List) iter.Seq2[packed.Entry, packed.Entry] {
-	return func(yield func(field, value packed.Entry) bool) {
+func pairs(l *rawziplist.List) iter.Seq2[rawziplist.Entry, rawziplist.Entry] {
+	return func(yield func(field, value rawziplist.Entry) bool) {
 		for at := 0; at < l.End(); {
-			var field, value packed.Entry
+			var field, value rawziplist.Entry
 			field, at = l.Read(at)
 			if value, at = l.Read(at); !yield(field, value) {
 				return
@@ -120,13 +121,13 @@ func pairs(l *packed.List) iter.Seq2[packed.Entry, packed.Entry] {
 func (m *Map) Incr(field string, by int64) (int64, error) {
 	var (
 		at      int
-		old     packed.Entry
+		old     rawziplist.Entry
 		present bool
 	)
 	if m.large != nil {
 		var text string
 		text, present = m.large.Get(field)
-		old = packed.Of(text)
+		old = rawziplist.Of(text)
 	} else {
 		at, old, present = m.find(field)
 	}
@@ -137,8 +138,8 @@ func (m *Map) Incr(field string, by int64) (int64, error) {
 		return 0, fmt.Errorf("%w: field %.40q holds %.40q, not an integer", ErrInvalid, field, old.String())
 	case (sum < n) != (by < 0):
 		return 0, fmt.Errorf("%w: field %.40q holds %d, to which %d cannot be added", ErrOverflow, field, n, by)
-	case m.large == nil && m.fits(field, packed.MaxDigits, present):
-		m.put(at, present, field, packed.OfInt(sum))
+	case m.large == nil && m.fits(field, redisint.MaxDigits, present):
+		m.put(at, present, field, rawziplist.OfInt(sum))
 	default:
 		m.Set(field, strconv.FormatInt(sum, 10))
 	}

@@ -1,22 +1,25 @@
 package rdb
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/listpack"
+	"github.com/marrow/marrow/internal/rawziplist"
+	"github.com/marrow/marrow/internal/redisint"
 	"github.com/marrow/marrow/internal/view"
-	"github.com/marrow/marrow/intset"
 )
 
 // ReadList calls add with each element of a list, in order. The string is a
 // view, valid only during the call.
 func ReadList(payload []byte, errs *Errors, add func(element string)) error {
 	r := Open(payload, List, errs)
-	var scratch [packed.MaxDigits]byte
-	r.entries(func(e packed.Entry) { add(e.View(&scratch)) })
+	var scratch [redisint.MaxDigits]byte
+	r.entries(func(e rawziplist.Entry) { add(e.View(&scratch)) })
 	return r.Close()
 }
 
@@ -24,7 +27,7 @@ func ReadList(payload []byte, errs *Errors, add func(element string)) error {
 // reports whether the member is new; a repeated one is an error.
 func ReadSet(payload []byte, errs *Errors, add func(member string) bool) error {
 	r := Open(payload, Set, errs)
-	r.entries(func(e packed.Entry) {
+	r.entries(func(e rawziplist.Entry) {
 		member := e.String()
 		r.unique(add(member), member)
 	})
@@ -34,7 +37,7 @@ func ReadSet(payload []byte, errs *Errors, add func(member string) bool) error {
 // ReadHash is [ReadSet] for the fields of a hash and their values.
 func ReadHash(payload []byte, errs *Errors, add func(field, value string) bool) error {
 	r := Open(payload, Hash, errs)
-	r.pairs(func(field string, value packed.Entry) { r.unique(add(field, value.String()), field) })
+	r.pairs(func(field string, value rawziplist.Entry) { r.unique(add(field, value.String()), field) })
 	return r.Close()
 }
 
@@ -55,8 +58,8 @@ func ReadSortedSet(payload []byte, errs *Errors, add func(member string, score f
 	case TypeSortedSetText:
 		r.repeat(func() { visit(string(r.Bytes()), r.textScore()) })
 	default:
-		var scratch [packed.MaxDigits]byte
-		r.pairs(func(member string, score packed.Entry) { visit(member, parseScore(score.View(&scratch))) })
+		var scratch [redisint.MaxDigits]byte
+		r.pairs(func(member string, score rawziplist.Entry) { visit(member, parseScore(score.View(&scratch))) })
 	}
 	return r.Close()
 }
@@ -98,10 +101,10 @@ func (r *Reader) repeat(item func()) {
 }
 
 // pairs visits the body's entries two by two.
-func (r *Reader) pairs(visit func(first string, second packed.Entry)) {
+func (r *Reader) pairs(visit func(first string, second rawziplist.Entry)) {
 	var first string
 	odd := false
-	r.entries(func(e packed.Entry) {
+	r.entries(func(e rawziplist.Entry) {
 		if odd = !odd; odd {
 			first = e.String()
 		} else {
@@ -120,15 +123,15 @@ const (
 )
 
 // entries visits every string of the body in order, up to the first error.
-func (r *Reader) entries(visit func(packed.Entry)) {
-	emit := func(e packed.Entry) {
+func (r *Reader) entries(visit func(rawziplist.Entry)) {
+	emit := func(e rawziplist.Entry) {
 		if r.err == nil {
 			visit(e)
 		}
 	}
-	bare := func() { emit(packed.Of(view.String(r.Bytes()))) }
+	bare := func() { emit(rawziplist.Of(view.String(r.Bytes()))) }
 	ziplist := func() { r.check(walkZiplist(r.Bytes(), emit)) }
-	listpack := func() { r.check(packed.WalkListpack(r.Bytes(), emit)) }
+	walkListpack := func() { r.check(listpack.Walk(r.Bytes(), emit)) }
 
 	switch r.typ {
 	case TypeList, TypeSet:
@@ -138,7 +141,7 @@ func (r *Reader) entries(visit func(packed.Entry)) {
 	case TypeListZiplist, TypeHashZiplist, TypeSortedSetZiplist:
 		ziplist()
 	case TypeSetListpack, TypeHashListpack, TypeSortedSetListpack:
-		listpack()
+		walkListpack()
 	case TypeSetIntset:
 		r.check(walkIntset(r.Bytes(), emit))
 	case TypeListZiplists:
@@ -149,7 +152,7 @@ func (r *Reader) entries(visit func(packed.Entry)) {
 			case nodeBare:
 				bare()
 			case nodeListpack:
-				listpack()
+				walkListpack()
 			default:
 				r.Fail(r.errs.Corrupt, "a list node of kind %d", node)
 			}
@@ -159,28 +162,50 @@ func (r *Reader) entries(visit func(packed.Entry)) {
 
 // check records the fault of a packed value under the caller's sentinel.
 func (r *Reader) check(err error) {
-	if errors.Is(err, packed.ErrTooLarge) {
+	if errors.Is(err, rawziplist.ErrTooLarge) {
 		r.Fail(r.errs.TooLarge, "%v", err)
 	} else if err != nil {
 		r.Fail(r.errs.Corrupt, "%v", err)
 	}
 }
 
-func walkZiplist(data []byte, visit func(packed.Entry)) error {
-	l, err := packed.ViewZiplist(data)
+func walkZiplist(data []byte, visit func(rawziplist.Entry)) error {
+	l, err := rawziplist.View(data)
 	for at := 0; err == nil && at < l.End(); {
-		var e packed.Entry
+		var e rawziplist.Entry
 		e, at = l.Read(at)
 		visit(e)
 	}
 	return err
 }
 
-func walkIntset(data []byte, visit func(packed.Entry)) error {
-	var s intset.Set
-	err := s.UnmarshalBinary(data)
-	for v := range s.All() {
-		visit(packed.OfInt(v))
+// walkIntset validates an intset and calls visit with each member, up to the first
+// fault. All of it is little-endian:
+//
+//	| width: uint32, 2, 4 or 8 | count: uint32 | members, strictly ascending |
+func walkIntset(data []byte, visit func(rawziplist.Entry)) error {
+	const headerSize = 8
+	if len(data) < headerSize {
+		return fmt.Errorf("%d bytes are too few for an intset", len(data))
 	}
-	return err
+	width := binary.LittleEndian.Uint32(data)
+	count := binary.LittleEndian.Uint32(data[4:])
+	members := data[headerSize:]
+	if width != 2 && width != 4 && width != 8 {
+		return fmt.Errorf("an intset has the width %d, not 2, 4 or 8", width)
+	}
+	if uint64(width)*uint64(count) != uint64(len(members)) {
+		return fmt.Errorf("an intset of %d bytes claims %d members of %d", len(data), count, width)
+	}
+	var previous int64
+	for i := range count {
+		v := redisint.Decode(members[:width])
+		if i > 0 && v <= previous {
+			return fmt.Errorf("intset member %d follows %d", v, previous)
+		}
+		visit(rawziplist.OfInt(v))
+		previous = v
+		members = members[width:]
+	}
+	return nil
 }

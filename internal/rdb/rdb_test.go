@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/internal/rdb/rdbtest"
 	"github.com/marrow/marrow/internal/testkit"
@@ -123,9 +123,9 @@ func TestStoredTypesThatNoServerWritesNow(t *testing.T) {
 }
 
 func packedScores(entries ...string) []byte {
-	var l packed.List
+	var l rawziplist.List
 	for _, e := range entries {
-		l.Push(packed.Of(e))
+		l.Push(rawziplist.Of(e))
 	}
 	return rdb.AppendPacked(nil, rdb.TypeSortedSetZiplist, &l)
 }

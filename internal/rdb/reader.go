@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/redisint"
 )
 
 // maxExpanded bounds one decompressed string. Only where an int has 32 bits can
@@ -147,7 +147,7 @@ func (r *Reader) bytes() (b []byte, fresh bool) {
 		return r.expand(), true
 	}
 	if b = r.take(1 << (form - formInt8)); b != nil {
-		b = strconv.AppendInt(nil, packed.SignedInt(b), 10)
+		b = strconv.AppendInt(nil, redisint.Decode(b), 10)
 	}
 	return b, true
 }

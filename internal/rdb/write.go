@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
+	"github.com/marrow/marrow/internal/redisint"
 )
 
 // The first byte of a length. A string is a length and its bytes, or one of the
@@ -51,7 +52,7 @@ func AppendLength(dst []byte, n uint64) []byte {
 // AppendString appends s as Redis does with compression off. A length followed
 // by the bytes is always a valid string too.
 func AppendString(dst []byte, s string) []byte {
-	switch v, isInt := packed.ParseInt(s); {
+	switch v, isInt := redisint.Parse(s); {
 	case !isInt || v != int64(int32(v)):
 		return append(AppendLength(dst, uint64(len(s))), s...)
 	case v == int64(int8(v)):
@@ -80,7 +81,7 @@ func Seal(dst []byte, start int) []byte { return AppendFooter(dst, Checksum(0, d
 
 // AppendPacked appends a whole payload that holds l. The type is
 // [TypeHashZiplist], [TypeSortedSetZiplist] or [TypeListZiplists].
-func AppendPacked(dst []byte, typ byte, l *packed.List) []byte {
+func AppendPacked(dst []byte, typ byte, l *rawziplist.List) []byte {
 	start := len(dst)
 	dst = append(slices.Grow(dst, l.Size()+Framing), typ)
 	if typ == TypeListZiplists {

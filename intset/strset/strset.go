@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/marrow/marrow/dict"
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/redisint"
 	"github.com/marrow/marrow/intset"
 )
 
@@ -37,14 +37,14 @@ func (s *Set) Contains(member string) bool {
 		_, present := s.large.Get(member)
 		return present
 	}
-	v, isInt := packed.ParseInt(member)
+	v, isInt := redisint.Parse(member)
 	return isInt && s.small.Contains(v)
 }
 
 // Add adds member, as SADD does, and reports whether it was new.
 func (s *Set) Add(member string) bool {
 	if s.large == nil {
-		if v, isInt := packed.ParseInt(member); isInt && (s.small.Len() < maxPackedLen || s.small.Contains(v)) {
+		if v, isInt := redisint.Parse(member); isInt && (s.small.Len() < maxPackedLen || s.small.Contains(v)) {
 			return s.small.Add(v)
 		}
 		s.unpack()
@@ -64,7 +64,7 @@ func (s *Set) unpack() {
 // Delete removes member, as SREM does, and reports whether it was there.
 func (s *Set) Delete(member string) bool {
 	if s.large == nil {
-		v, isInt := packed.ParseInt(member)
+		v, isInt := redisint.Parse(member)
 		return isInt && s.small.Delete(v)
 	}
 	_, present := s.large.Delete(member)

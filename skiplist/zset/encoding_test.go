@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/internal/rdb/rdbtest"
 	"github.com/marrow/marrow/internal/testkit"
@@ -45,9 +45,9 @@ func TestStoredPayloadsMatchRedis(t *testing.T) {
 }
 
 func ziplistPayload(entries ...string) []byte {
-	var l packed.List
+	var l rawziplist.List
 	for _, e := range entries {
-		l.Push(packed.Of(e))
+		l.Push(rawziplist.Of(e))
 	}
 	return rdb.AppendPacked(nil, rdb.TypeSortedSetZiplist, &l)
 }

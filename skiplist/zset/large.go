@@ -2,20 +2,20 @@ package zset
 
 import (
 	"github.com/marrow/marrow/dict"
-	"github.com/marrow/marrow/internal/lanes"
+	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
-type entry = lanes.Entry[item, struct{}]
+type entry = bptree.Entry[item, struct{}]
 
 // large is the form of a set past the limits of small. Its two halves hold the
 // same members, and share their bytes.
 type large struct {
-	order  lanes.List[item, struct{}]
+	order  bptree.Tree[item, struct{}]
 	scores *dict.Map[string, float64]
 }
 
 func (l *large) search(it item) (rank int, present bool) {
-	spot, found := lanes.FindScored(&l.order, it)
+	spot, found := bptree.FindScored(&l.order, it)
 	return l.order.Rank(spot), found != nil
 }
 
@@ -50,11 +50,11 @@ func (l *large) deleteSlice(from, to int) {
 }
 
 func (l *large) link(it item) {
-	spot, _ := lanes.FindScored(&l.order, it)
+	spot, _ := bptree.FindScored(&l.order, it)
 	l.order.Insert(spot, it, struct{}{})
 }
 
 func (l *large) unlink(it item) {
-	spot, _ := lanes.FindScored(&l.order, it)
+	spot, _ := bptree.FindScored(&l.order, it)
 	l.order.Delete(spot)
 }

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/marrow/marrow/internal/lanes"
+	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
 // Rank returns how many members come before a member, as ZRANK does, or 0 and
@@ -108,7 +108,7 @@ func (s *Set) Backward() iter.Seq2[string, float64] {
 // start, and none beyond the score and member that ended it.
 func (s *Set) Slice(from, to int) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
-		if from, to := lanes.Clamp(from, to, s.Len()); from < to {
+		if from, to := bptree.Clamp(from, to, s.Len()); from < to {
 			last := s.at(to - 1)
 			s.walk(from, up, to-from, &last, yield)
 		}
@@ -120,7 +120,7 @@ func (s *Set) Slice(from, to int) iter.Seq2[string, float64] {
 // are the positions [Len()-to, Len()-from).
 func (s *Set) BackwardSlice(from, to int) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
-		if from, to := lanes.Clamp(from, to, s.Len()); from < to {
+		if from, to := bptree.Clamp(from, to, s.Len()); from < to {
 			last := s.at(s.Len() - to)
 			s.walk(s.Len()-1-from, down, to-from, &last, yield)
 		}

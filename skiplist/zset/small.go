@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/marrow/marrow/dict"
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -20,17 +20,17 @@ const (
 // A whole score is an integer entry. Redis keeps any other as decimal text, and
 // parses it at each comparison; here it is a mark and the eight bytes of the
 // float64. The mark keeps those from ever spelling an integer.
-type small struct{ pairs packed.List }
+type small struct{ pairs rawziplist.List }
 
 const floatMark = 'f'
 
-func scoreEntry(score float64, buf *[9]byte) packed.Entry {
+func scoreEntry(score float64, buf *[9]byte) rawziplist.Entry {
 	if math.Abs(score) <= 1<<62 && score == math.Trunc(score) {
-		return packed.OfInt(int64(score))
+		return rawziplist.OfInt(int64(score))
 	}
 	buf[0] = floatMark
 	binary.LittleEndian.PutUint64(buf[1:], math.Float64bits(score))
-	return packed.Of(view.String(buf[:]))
+	return rawziplist.Of(view.String(buf[:]))
 }
 
 // scoreAt reads the score at an offset, and returns that of the next member.
@@ -130,7 +130,7 @@ func (s *small) put(it item) (added, fits bool) {
 	}
 	var buf [9]byte
 	at, _, _ = s.search(at, it)
-	s.pairs.Splice(at, 0, packed.Of(it.Member), scoreEntry(it.Score, &buf))
+	s.pairs.Splice(at, 0, rawziplist.Of(it.Member), scoreEntry(it.Score, &buf))
 	return !present, true
 }
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/marrow/marrow/internal/lanes"
+	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
 // ErrInvalid reports a score or weight that is NaN, or options that make no
@@ -14,7 +14,7 @@ import (
 var ErrInvalid = errors.New("zset: invalid argument")
 
 // An item is a member and its score: the key by which both forms are ordered.
-type item = lanes.Scored
+type item = bptree.Scored
 
 // A Set holds a score for each of its members. The zero Set is empty and ready
 // to use. Copy one with [Set.Clone], not by assignment.
@@ -141,7 +141,7 @@ func (s *Set) Delete(member string) (present bool) {
 // DeleteSlice removes the members of ranks [from, to), clamped to the set, and
 // returns how many they were. It stands for the ZREMRANGEBY commands.
 func (s *Set) DeleteSlice(from, to int) int {
-	switch from, to = lanes.Clamp(from, to, s.Len()); {
+	switch from, to = bptree.Clamp(from, to, s.Len()); {
 	case from == to:
 	case to-from == s.Len():
 		s.Clear()

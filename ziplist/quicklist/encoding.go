@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/rdb"
+	"github.com/marrow/marrow/internal/redisint"
 )
 
 var errs = rdb.NewErrors("quicklist")
@@ -54,16 +55,16 @@ func (l *List) AppendBinary(dst []byte) ([]byte, error) {
 func (r *ring) appendElements(dst []byte) []byte {
 	size := rdb.FooterSize
 	for n := r.head; n != nil; n = r.after(n) {
-		size += n.entries.End() + len(n.bare) + packed.MaxOverhead
+		size += n.entries.End() + len(n.bare) + rawziplist.MaxOverhead
 	}
 	dst = slices.Grow(dst, max(size, 0)) // only an estimate, which may overflow
-	var scratch [packed.MaxDigits]byte
+	var scratch [redisint.MaxDigits]byte
 	for n := r.head; n != nil; n = r.after(n) {
 		if n.bare != "" {
 			dst = rdb.AppendString(dst, n.bare)
 		}
 		for at := 0; at < n.entries.End(); {
-			var e packed.Entry
+			var e rawziplist.Entry
 			e, at = n.entries.Read(at)
 			dst = rdb.AppendString(dst, e.View(&scratch))
 		}

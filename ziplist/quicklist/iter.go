@@ -4,13 +4,13 @@ import (
 	"iter"
 	"math"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 )
 
 // A cursor points at one element in either form, until the next write.
 type cursor struct {
 	node    *node // nil in the packed form
-	entries *packed.List
+	entries *rawziplist.List
 	at      int // the offset in entries; 0 for a bare element
 }
 

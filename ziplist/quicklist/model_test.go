@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -58,7 +58,7 @@ func check(l *List, want []string) error {
 func checkRing(r *ring) error {
 	count := 0
 	for n := r.head; n != nil; n = r.after(n) {
-		_, err := packed.ViewZiplist(n.entries.AppendZiplist(nil))
+		_, err := rawziplist.View(n.entries.AppendZiplist(nil))
 		switch size, next := n.entries.End(), r.after(n); {
 		case err != nil:
 			return err

@@ -1,6 +1,6 @@
 package quicklist
 
-import "github.com/marrow/marrow/internal/packed"
+import "github.com/marrow/marrow/internal/rawziplist"
 
 const (
 	// nodeSize bounds the bytes that an edit moves. Only the widening of
@@ -13,7 +13,7 @@ const (
 // A node holds a ziplist or one bare element, never both.
 type node struct {
 	prev, next *node
-	entries    packed.List
+	entries    rawziplist.List
 	bare       string
 }
 
@@ -27,27 +27,46 @@ func (n *node) len() int {
 // fits reports whether value may join the ziplist of n, which may be nil.
 func (n *node) fits(value string) bool {
 	return n != nil && n.bare == "" && len(value) <= maxEntry &&
-		n.entries.End()+len(value)+packed.MaxOverhead <= nodeSize
+		n.entries.End()+len(value)+rawziplist.MaxOverhead <= nodeSize
 }
 
 // add puts a value that fits at an offset. A node in a ring is likely to fill
 // up, so it doubles where a lone ziplist grows by the least it can.
 func (n *node) add(at int, value string) {
-	size, need := n.entries.End(), len(value)+packed.MaxOverhead
+	size, need := n.entries.End(), len(value)+rawziplist.MaxOverhead
 	if n.entries.Spare() < need {
 		n.entries.Grow(max(need, min(size, nodeSize-size)))
 	}
 	if at == size {
-		n.entries.Push(packed.Of(value))
+		n.entries.Push(rawziplist.Of(value))
 	} else {
-		n.entries.Splice(at, 0, packed.Of(value))
+		n.entries.Splice(at, 0, rawziplist.Of(value))
+	}
+}
+
+// split moves the entries from index i on to a new node, which it returns.
+func (n *node) split(i int) *node {
+	at := n.entries.Offset(i)
+	right := new(node)
+	right.appendFrom(n, at)
+	n.entries.Splice(at, right.entries.Len())
+	return right
+}
+
+// appendFrom appends the entries that another node has from an offset on.
+func (n *node) appendFrom(other *node, at int) {
+	n.entries.Grow(other.entries.End() - at)
+	for at < other.entries.End() {
+		e, next := other.entries.Read(at)
+		n.entries.Push(e)
+		at = next
 	}
 }
 
 // removeEntries removes up to limit entries that spell value, the first or the
 // last ones, and returns how many.
-func removeEntries(l *packed.List, value string, limit int, backward bool) (removed int) {
-	want := packed.Of(value) // every entry here came from Of, so == compares text
+func removeEntries(l *rawziplist.List, value string, limit int, backward bool) (removed int) {
+	want := rawziplist.Of(value) // every entry here came from Of, so == compares text
 	if backward {
 		for at := l.End(); at > 0 && removed < limit; {
 			at = l.Prev(at)

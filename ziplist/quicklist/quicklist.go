@@ -3,7 +3,8 @@ package quicklist
 import (
 	"math"
 
-	"github.com/marrow/marrow/internal/packed"
+	"github.com/marrow/marrow/internal/rawziplist"
+	"github.com/marrow/marrow/internal/redisint"
 )
 
 // The limits of the packed form, both inclusive.
@@ -15,9 +16,9 @@ const (
 // A List is a sequence of strings. The zero List is empty and ready to use.
 // Copy one with [List.Clone], not by assignment.
 type List struct {
-	small  packed.List // in use while ring is nil
-	ring   *ring       // never empty
-	writes uint64      // tells a loop that its cursor is stale
+	small  rawziplist.List // in use while ring is nil
+	ring   *ring           // never empty
+	writes uint64          // tells a loop that its cursor is stale
 }
 
 // Len returns the number of elements.
@@ -43,13 +44,13 @@ func (l *List) staysPacked(value string, more int) bool {
 
 func (l *List) unpack() {
 	r := new(ring)
-	var scratch [packed.MaxDigits]byte
+	var scratch [redisint.MaxDigits]byte
 	for at := 0; at < l.small.End(); {
-		var e packed.Entry
+		var e rawziplist.Entry
 		e, at = l.small.Read(at)
 		r.pushBack(e.View(&scratch)) // short, so it is copied
 	}
-	l.small, l.ring = packed.List{}, r
+	l.small, l.ring = rawziplist.List{}, r
 }
 
 // removed ends a write that took elements out.
@@ -63,7 +64,7 @@ func (l *List) removed() {
 // PushBack appends value, as RPUSH does.
 func (l *List) PushBack(value string) {
 	if l.staysPacked(value, 1) {
-		l.small.Push(packed.Of(value))
+		l.small.Push(rawziplist.Of(value))
 	} else {
 		l.ring.pushBack(value)
 	}
@@ -118,7 +119,7 @@ func (l *List) Set(i int, value string) bool {
 		return false
 	}
 	if l.staysPacked(value, 0) {
-		l.small.Splice(l.small.Offset(i), 1, packed.Of(value))
+		l.small.Splice(l.small.Offset(i), 1, rawziplist.Of(value))
 	} else {
 		l.ring.set(i, value)
 	}
@@ -132,7 +133,7 @@ func (l *List) Insert(i int, value string) bool {
 		return false
 	}
 	if l.staysPacked(value, 1) {
-		l.small.Splice(l.small.Offset(i), 0, packed.Of(value))
+		l.small.Splice(l.small.Offset(i), 0, rawziplist.Of(value))
 	} else {
 		l.ring.insert(i, value)
 	}

@@ -1,6 +1,6 @@
 package quicklist
 
-import "github.com/marrow/marrow/internal/packed"
+import "github.com/marrow/marrow/internal/rawziplist"
 
 // A ring is the large form. Between writes no node is empty, and no two
 // neighbouring ziplists would fit in half a node, so the number of nodes stays
@@ -113,7 +113,7 @@ func (r *ring) insert(i int, value string) {
 		n.add(n.entries.Offset(i), value)
 		r.count++
 	default:
-		right := &node{entries: n.entries.Cut(i)}
+		right := n.split(i)
 		r.link(n, right)
 		r.insertBetween(n, right, value)
 		r.join(right, r.after(right))
@@ -125,8 +125,8 @@ func (r *ring) set(i int, value string) {
 	n, k := r.locate(i)
 	if n.bare == "" && len(value) <= maxEntry {
 		at := n.entries.Offset(k)
-		if kept := n.entries.End() - (n.entries.Skip(at, 1) - at); kept+len(value)+packed.MaxOverhead <= nodeSize {
-			n.entries.Splice(at, 1, packed.Of(value))
+		if kept := n.entries.End() - (n.entries.Skip(at, 1) - at); kept+len(value)+rawziplist.MaxOverhead <= nodeSize {
+			n.entries.Splice(at, 1, rawziplist.Of(value))
 			r.tidy(n)
 			return
 		}
@@ -139,7 +139,7 @@ func (r *ring) set(i int, value string) {
 func (r *ring) cut(n *node, at, count int) {
 	r.count -= count
 	if count == n.len() {
-		n.entries, n.bare = packed.List{}, ""
+		n.entries, n.bare = rawziplist.List{}, ""
 	} else {
 		n.entries.Splice(at, count)
 	}
@@ -204,7 +204,7 @@ func (r *ring) join(left, right *node) bool {
 		left.entries.End()+right.entries.End() > nodeSize/2 {
 		return false
 	}
-	left.entries.Extend(&right.entries)
+	left.appendFrom(right, 0)
 	r.unlink(right)
 	return true
 }

@@ -1,6 +1,6 @@
-// Package lanes is the deterministic skip list under package skiplist and the
+// Package bptree is the deterministic skip list under package skiplist and the
 // large form of the sorted set. Only the search depends on how keys compare: it
-// gives a [Spot], and everything else works from a spot or a rank.
+// gives a [Path], and everything else works from a spot or a rank.
 //
 // Terms:
 //
@@ -9,7 +9,7 @@
 //   - A leaf is a node of lane 0. A node of any higher lane is an index: for each
 //     node of the lane below, it has that node's first key and a link to it.
 //   - The root is the one node of the top lane.
-package lanes
+package bptree
 
 import (
 	"slices"
@@ -58,35 +58,35 @@ func cut[K, X any](to *link, i, n int) {
 	to.len = len(slices.Delete(entries[K, X](to), i, i+n))
 }
 
-// A List is a sequence of entries in key order. The zero List is empty.
+// A Tree is a sequence of entries in key order. The zero Tree is empty.
 // Assignment shares the nodes.
-type List[K, V any] struct {
+type Tree[K, V any] struct {
 	root   link
 	height int // the number of lanes above lane 0
 	room   int // of the root's array; every other node's is width
 	writes uint64
 }
 
-// A Spot is a place in lane 0: the slot taken in each node on the way down,
+// A Path is a place in lane 0: the slot taken in each node on the way down,
 // with the leaf's in the lowest bits. A write invalidates it.
 //
-// Spot and the small helpers of a search are generic even where they need not be.
+// Path and the small helpers of a search are generic even where they need not be.
 // A map's code is compiled in the package that uses it, which does not import
 // this one, and from here only generic functions are inlined there.
-type Spot[K any] uint64
+type Path[K any] uint64
 
-// Ten lanes fit in a Spot, and hold more entries than any machine's memory.
+// Ten lanes fit in a Path, and hold more entries than any machine's memory.
 const slotBits = 6
 
-func (s Spot[K]) slot(lane int) int { return int(s>>(uint(lane)*slotBits&63)) & (1<<slotBits - 1) }
+func (s Path[K]) slot(lane int) int { return int(s>>(uint(lane)*slotBits&63)) & (1<<slotBits - 1) }
 
-func (s Spot[K]) then(slot int) Spot[K] { return s<<slotBits | Spot[K](slot) }
+func (s Path[K]) then(slot int) Path[K] { return s<<slotBits | Path[K](slot) }
 
 // Len returns the number of entries.
-func (l *List[K, V]) Len() int { return l.root.count }
+func (l *Tree[K, V]) Len() int { return l.root.count }
 
 // Rank returns the number of entries before a spot.
-func (l *List[K, V]) Rank(s Spot[K]) int {
+func (l *Tree[K, V]) Rank(s Path[K]) int {
 	rank, to := s.slot(0), &l.root
 	for lane := l.height; lane > 0; lane-- {
 		index, slot := entries[K, link](to), s.slot(lane)
@@ -108,7 +108,7 @@ func countUnder[K any](index []Entry[K, link]) (count int) {
 }
 
 // leafAt returns the spot of a rank, which must be in range, and its leaf.
-func (l *List[K, V]) leafAt(rank int) (s Spot[K], leaf []Entry[K, V]) {
+func (l *Tree[K, V]) leafAt(rank int) (s Path[K], leaf []Entry[K, V]) {
 	to := &l.root
 	for range l.height {
 		index, slot := entries[K, link](to), 0
@@ -128,18 +128,18 @@ func (l *List[K, V]) leafAt(rank int) (s Spot[K], leaf []Entry[K, V]) {
 }
 
 // Leaf returns the leaf that holds a rank, which must be in range, and the
-// rank's slot. They are valid for as long as [List.Writes] stays the same.
-func (l *List[K, V]) Leaf(rank int) (leaf []Entry[K, V], slot int) {
+// rank's slot. They are valid for as long as [Tree.Writes] stays the same.
+func (l *Tree[K, V]) Leaf(rank int) (leaf []Entry[K, V], slot int) {
 	s, leaf := l.leafAt(rank)
 	touch(leaf)
 	return leaf, s.slot(0)
 }
 
 // Writes returns a number that changes whenever an entry may have moved.
-func (l *List[K, V]) Writes() uint64 { return l.writes }
+func (l *Tree[K, V]) Writes() uint64 { return l.writes }
 
 // At returns the entry of a rank, or false if there is none.
-func (l *List[K, V]) At(rank int) (key K, value V, ok bool) {
+func (l *Tree[K, V]) At(rank int) (key K, value V, ok bool) {
 	if rank < 0 || rank >= l.Len() {
 		return key, value, false
 	}
@@ -149,7 +149,7 @@ func (l *List[K, V]) At(rank int) (key K, value V, ok bool) {
 }
 
 // Insert adds an entry at the spot where a search has missed its key.
-func (l *List[K, V]) Insert(s Spot[K], key K, value V) {
+func (l *Tree[K, V]) Insert(s Path[K], key K, value V) {
 	if l.root.len == l.room {
 		l.growRoot()
 	}
@@ -163,11 +163,11 @@ func (l *List[K, V]) Insert(s Spot[K], key K, value V) {
 }
 
 // Delete removes the entry at the spot where a search has found it.
-func (l *List[K, V]) Delete(s Spot[K]) { l.deleteRun(s, 1) }
+func (l *Tree[K, V]) Delete(s Path[K]) { l.deleteRun(s, 1) }
 
 // DeleteSlice removes the ranks [from, to), clamped to the list, and returns
 // how many they were.
-func (l *List[K, V]) DeleteSlice(from, to int) int {
+func (l *Tree[K, V]) DeleteSlice(from, to int) int {
 	from, to = Clamp(from, to, l.Len())
 	if to-from == l.Len() {
 		l.Clear()
@@ -189,7 +189,7 @@ func Clamp(from, to, n int) (int, int) {
 }
 
 // deleteRun removes n entries of one leaf.
-func (l *List[K, V]) deleteRun(s Spot[K], n int) {
+func (l *Tree[K, V]) deleteRun(s Path[K], n int) {
 	leaf := l.recount(s, -n)
 	cut[K, V](leaf, s.slot(0), n)
 	if leaf.len < minLen {
@@ -200,7 +200,7 @@ func (l *List[K, V]) deleteRun(s Spot[K], n int) {
 }
 
 // recount adds n to each count above a spot, and returns the link to its leaf.
-func (l *List[K, V]) recount(s Spot[K], n int) *link {
+func (l *Tree[K, V]) recount(s Path[K], n int) *link {
 	l.writes++
 	to := &l.root
 	for lane := l.height; lane > 0; lane-- {
@@ -212,10 +212,10 @@ func (l *List[K, V]) recount(s Spot[K], n int) *link {
 }
 
 // Clear removes all entries.
-func (l *List[K, V]) Clear() { *l = List[K, V]{writes: l.writes + 1} }
+func (l *Tree[K, V]) Clear() { *l = Tree[K, V]{writes: l.writes + 1} }
 
 // Clone returns an independent copy.
-func (l *List[K, V]) Clone() List[K, V] {
+func (l *Tree[K, V]) Clone() Tree[K, V] {
 	c := *l
 	if c.Len() > 0 {
 		cloneUnder[K, V](&c.root, c.height, c.room)

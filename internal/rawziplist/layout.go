@@ -1,8 +1,9 @@
-package packed
+package rawziplist
 
 import (
 	"encoding/binary"
 
+	"github.com/marrow/marrow/internal/redisint"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -46,6 +47,7 @@ func prevWidth(size int) int {
 	return 5
 }
 
+// readPrev decodes the previous-size field that b starts with.
 func readPrev(b []byte) int {
 	if b[0] < widePrev {
 		return int(b[0])
@@ -53,6 +55,7 @@ func readPrev(b []byte) int {
 	return int(binary.LittleEndian.Uint32(b[1:]))
 }
 
+// appendPrev appends a previous-size field in the shortest form.
 func appendPrev(dst []byte, size int) []byte {
 	if size < widePrev {
 		return append(dst, byte(size))
@@ -60,13 +63,14 @@ func appendPrev(dst []byte, size int) []byte {
 	return binary.LittleEndian.AppendUint32(append(dst, widePrev), uint32(size))
 }
 
-// bodySize returns the bytes that appendBody writes.
+// bodySize returns the bytes that appendBody writes. An entry's body is its tag
+// and data.
 func bodySize(e Entry) int {
 	switch n := len(e.text); {
 	case e.isInt && uint64(e.num) <= maxTiny:
 		return 1
 	case e.isInt:
-		return 1 + intWidth(e.num)
+		return 1 + redisint.Width(e.num)
 	case n < 1<<6:
 		return 1 + n
 	case n < 1<<14:
@@ -82,8 +86,8 @@ func appendBody(dst []byte, e Entry) []byte {
 	case e.isInt && uint64(e.num) <= maxTiny:
 		return append(dst, tagZero+byte(e.num))
 	case e.isInt:
-		width := intWidth(e.num)
-		return appendInt(append(dst, intTags[width]), e.num, width)
+		width := redisint.Width(e.num)
+		return redisint.Append(append(dst, intTags[width]), e.num, width)
 	case n < 1<<6:
 		dst = append(dst, byte(n))
 	case n < 1<<14:
@@ -107,6 +111,7 @@ func span(b []byte, at int) (from, to int) {
 	return at + 5, at + 5 + int(binary.BigEndian.Uint32(b[at+1:]))
 }
 
+// decode returns the entry with the given tag and data, which it does not copy.
 func decode(tag byte, data []byte) Entry {
 	switch {
 	case tag <= tagText32:
@@ -114,5 +119,5 @@ func decode(tag byte, data []byte) Entry {
 	case len(data) == 0:
 		return OfInt(int64(tag - tagZero))
 	}
-	return OfInt(SignedInt(data))
+	return OfInt(redisint.Decode(data))
 }

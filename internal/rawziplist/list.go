@@ -1,20 +1,24 @@
-// Package packed edits a ziplist by byte offset, and converts it to and from a
-// listpack. Package ziplist is its public face; the small forms of the list,
-// hash and sorted set use it directly, so that a search and the edit that
-// follows it share one walk.
+// Package rawziplist is a ziplist that is read and edited by byte offset.
 //
-// An offset names an entry: 0 is the first, and [List.End] lies behind the
-// last. Offsets are trusted, and a write invalidates those behind the spot.
+// Package ziplist adds indexes and their checks. The small forms of the list, hash
+// and sorted set use this one directly, so that a search and the edit that follows
+// it share one walk, and package rdb reads the ziplists inside a payload with it.
+//
+// An offset names an entry: 0 is the first, and [List.End] lies behind the last.
+// Offsets are trusted, and a write invalidates those behind the entry written.
 //
 //	for at := 0; at < l.End(); {
-//		var e packed.Entry
-//		e, at = l.Read(at)
+//		e, next := l.Read(at)
+//		...
+//		at = next
 //	}
-package packed
+package rawziplist
 
 import (
 	"math"
 	"slices"
+
+	"github.com/marrow/marrow/internal/redisint"
 )
 
 // MaxSize bounds the bytes of a list's entries. Both stored forms count bytes
@@ -24,10 +28,15 @@ const MaxSize = min(math.MaxUint32, math.MaxInt) / 32 * 31
 
 // A List is the entries of a ziplist, without the header and end mark that the
 // stored form adds. The zero List is empty. Assignment shares the bytes.
+//
+// Invariants:
+//   - buf is count whole entries.
+//   - Each entry starts with the size of the one before it, the first with 0.
+//   - last is the size of the last entry, or 0 if there is none.
 type List struct {
 	buf   []byte
 	count uint32
-	last  uint32 // the size of the last entry
+	last  uint32
 }
 
 // Len returns the number of entries.
@@ -88,11 +97,14 @@ func (l *List) Find(value string) (at, index int, ok bool) { return l.find(value
 // FindKey is Find among the first entries of pairs: those of even index.
 func (l *List) FindKey(key string) (at, index int, ok bool) { return l.find(key, 1) }
 
-// find passes over the entries whose index has a bit of mask set.
-func (l *List) find(value string, mask int) (at, index int, ok bool) {
-	num, isInt := ParseInt(value)
-	for b := l.buf; at < len(b); index++ {
-		tag, from := b[at+1], at+2
+// find passes over the entries whose index has a bit of skipMask set.
+func (l *List) find(value string, skipMask int) (at, index int, ok bool) {
+	num, isInt := redisint.Parse(value)
+	b := l.buf
+	for ; at < len(b); index++ {
+		// Assume short text behind a short entry, and correct that if it is not.
+		tag := b[at+1]
+		from := at + 2
 		to := from + int(tag)
 		if b[at] == widePrev || tag >= tagText14 {
 			body := at + prevWidth(int(b[at]))
@@ -100,14 +112,14 @@ func (l *List) find(value string, mask int) (at, index int, ok bool) {
 			from, to = span(b, body)
 		}
 		switch {
-		case index&mask != 0:
-		case tag > tagText32:
+		case index&skipMask != 0:
+		case tag > tagText32: // an integer
 			if isInt && decode(tag, b[from:to]).num == num {
 				return at, index, true
 			}
 		case to-from == len(value):
 			// Keys tend to share a prefix, so the last byte rules most out.
-			if from == to || b[to-1] == value[len(value)-1] && string(b[from:to]) == value {
+			if value == "" || b[to-1] == value[len(value)-1] && string(b[from:to]) == value {
 				return at, index, true
 			}
 		}

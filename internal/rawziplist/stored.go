@@ -1,4 +1,4 @@
-package packed
+package rawziplist
 
 import (
 	"encoding/binary"
@@ -10,10 +10,15 @@ import (
 // A stored ziplist is little-endian around its entries:
 //
 //	| total bytes: uint32 | last entry's offset: uint32 | count: uint16 | entries | ff |
+//
+// A listpack has the same frame without the offset.
 const (
-	ziplistHeader = 10
-	endMark       = 0xff
-	unknownCount  = 0xffff // that many or more: walk to find out
+	headerSize = 10
+
+	// EndMark is the last byte of a ziplist or listpack.
+	EndMark = 0xff
+	// UnknownCount, as a count, stands for that many entries or more.
+	UnknownCount = 0xffff
 )
 
 // ErrTooLarge reports stored entries that pass [MaxSize]. Every other error of
@@ -21,21 +26,22 @@ const (
 var ErrTooLarge = fmt.Errorf("entries take more than %d bytes", MaxSize)
 
 // Size returns the bytes that AppendZiplist writes.
-func (l *List) Size() int { return ziplistHeader + len(l.buf) + 1 }
+func (l *List) Size() int { return headerSize + len(l.buf) + 1 }
 
 // AppendZiplist appends the stored ziplist to dst.
 func (l *List) AppendZiplist(dst []byte) []byte {
 	le := binary.LittleEndian
 	dst = le.AppendUint32(slices.Grow(dst, l.Size()), uint32(l.Size()))
-	dst = le.AppendUint32(dst, uint32(ziplistHeader+l.Prev(l.End())))
-	dst = le.AppendUint16(dst, uint16(min(l.count, unknownCount)))
-	return append(append(dst, l.buf...), endMark)
+	dst = le.AppendUint32(dst, uint32(headerSize+l.Prev(l.End())))
+	dst = le.AppendUint16(dst, uint16(min(l.count, UnknownCount)))
+	dst = append(dst, l.buf...)
+	return append(dst, EndMark)
 }
 
-// ViewZiplist validates a stored ziplist and returns a list that shares its
+// View validates a stored ziplist and returns a list that shares its
 // bytes. Clone the list before writing to it.
-func ViewZiplist(data []byte) (List, error) {
-	body, err := unwrap(data, ziplistHeader)
+func View(data []byte) (List, error) {
+	body, err := Unframe(data, headerSize)
 	if err != nil {
 		return List{}, err
 	}
@@ -54,29 +60,32 @@ func ViewZiplist(data []byte) (List, error) {
 		at += size
 		l.last = uint32(size)
 	}
-	if got, want := binary.LittleEndian.Uint32(data[4:]), uint32(ziplistHeader+l.Prev(l.End())); got != want {
-		return List{}, fmt.Errorf("the last ziplist entry is at %d, not %d", want, got)
+	lastAt := uint32(headerSize + l.Prev(l.End()))
+	if claimed := binary.LittleEndian.Uint32(data[4:]); claimed != lastAt {
+		return List{}, fmt.Errorf("the last ziplist entry is at %d, not %d", lastAt, claimed)
 	}
-	return l, checkCount(data[ziplistHeader-2:], l.Len())
+	return l, CheckCount(data[headerSize-2:], l.Len())
 }
 
-// unwrap checks the total size and end mark, which both formats have, and
-// returns the entries between them.
-func unwrap(data []byte, header int) ([]byte, error) {
+// Unframe checks the total size and end mark of a ziplist or listpack whose header
+// has the given size, and returns the entries.
+func Unframe(data []byte, header int) ([]byte, error) {
 	if len(data) <= header {
 		return nil, fmt.Errorf("%d bytes are too few for a packed list", len(data))
 	}
 	if total := binary.LittleEndian.Uint32(data); uint64(total) != uint64(len(data)) {
 		return nil, fmt.Errorf("a packed list of %d bytes claims %d", len(data), total)
 	}
-	if data[len(data)-1] != endMark {
+	if data[len(data)-1] != EndMark {
 		return nil, errors.New("a packed list lacks its end mark")
 	}
 	return data[header : len(data)-1], nil
 }
 
-func checkCount(field []byte, count int) error {
-	if claimed := int(binary.LittleEndian.Uint16(field)); claimed != unknownCount && claimed != count {
+// CheckCount compares the count in a header, which field starts with, with the
+// number of entries found.
+func CheckCount(field []byte, count int) error {
+	if claimed := int(binary.LittleEndian.Uint16(field)); claimed != UnknownCount && claimed != count {
 		return fmt.Errorf("a packed list of %d entries claims %d", count, claimed)
 	}
 	return nil
@@ -86,10 +95,12 @@ func checkCount(field []byte, count int) error {
 // whole one.
 func checkEntry(b []byte) (size int, ok bool) {
 	at := prevWidth(int(b[0]))
-	if b[0] == endMark || at >= len(b) {
+	if b[0] == EndMark || at >= len(b) {
 		return 0, false
 	}
-	switch tag, rest := b[at], b[at+1:]; {
+	// First make sure that span can read the tag and the length that follows it.
+	tag, rest := b[at], b[at+1:]
+	switch {
 	case tag < tagText14:
 		ok = true
 	case tag < tagText32:

@@ -1,4 +1,4 @@
-package packed
+package rawziplist
 
 import (
 	"bytes"
@@ -14,22 +14,6 @@ import (
 )
 
 // Package ziplist tests the rest, against the recordings.
-
-func TestParseIntAcceptsWhatFormatIntWrites(t *testing.T) {
-	texts := []string{"", "-", "0", "-0", "00", "+1", " 1", "1 ", "1_0", "1e3", "1.0", "--1", "-a", "/", ":", "1:", "18446744073709551617"}
-	for _, base := range []string{"922337203685477580", "-922337203685477580", "999999999999999999", "", "-"} {
-		for d := range 10 {
-			texts = append(texts, base+strconv.Itoa(d), base+strconv.Itoa(d)+"0")
-		}
-	}
-	for _, s := range texts {
-		want, err := strconv.ParseInt(s, 10, 64)
-		canonical := err == nil && strconv.FormatInt(want, 10) == s
-		if got, ok := ParseInt(s); ok != canonical || ok && got != want || !ok && got != 0 {
-			t.Errorf("ParseInt(%q) = %d, %t", s, got, ok)
-		}
-	}
-}
 
 func of(values []string) List {
 	var l List
@@ -54,12 +38,6 @@ func TestEditsGiveTheBytesOfPushing(t *testing.T) {
 		}
 		i := rapid.IntRange(0, len(values)).Draw(t, "i")
 		l := of(values)
-		rest := l.Cut(i)
-		same("before the cut", l, values[:i])
-		same("behind the cut", rest, values[i:])
-		l.Extend(&rest)
-		same("extended", l, values)
-
 		n := rapid.IntRange(0, len(values)-i).Draw(t, "remove")
 		added := rapid.SliceOfN(value, 0, 3).Draw(t, "added")
 		var entries []Entry
@@ -89,27 +67,6 @@ func TestCompareGoesByText(t *testing.T) {
 			if got != strings.Compare(a, b) || allocs != 0 {
 				t.Errorf("%q against %q: %d, with %v allocations", a, b, got, allocs)
 			}
-		}
-	}
-}
-
-func TestBackLengthInBothWidths(t *testing.T) {
-	for _, c := range []struct {
-		size  int
-		bytes string
-		valid bool
-	}{
-		{1<<21 - 1, "\x7f\xff\xff", true},
-		{1<<21 - 1, "\x00\xff\xff\xff", true},
-		{1<<28 - 1, "\x7f\xff\xff\xff", true},
-		{1<<28 - 1, "\x00\xff\xff\xff\xff", true},
-		{1 << 28, "\x01\x80\x80\x80\x80", true},
-		{127, "\x00\xff", false},
-		{1<<14 - 2, "\x00\xff\xfe", false},
-		{128, "\x01\x00", false},
-	} {
-		if width := checkBackLength([]byte(c.bytes), c.size); (width == len(c.bytes)) != c.valid {
-			t.Errorf("%x for %d: width %d", c.bytes, c.size, width)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package lanes
+package bptree
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 
 // Find returns the spot of key under [cmp.Compare], and its entry. If there is
 // none, the entry is nil and the spot is where to insert it.
-func Find[K cmp.Ordered, V any](l *List[K, V], key K) (s Spot[K], e *Entry[K, V]) {
+func Find[K cmp.Ordered, V any](l *Tree[K, V], key K) (s Path[K], e *Entry[K, V]) {
 	if l.Len() == 0 {
 		return 0, nil
 	}
@@ -33,11 +33,11 @@ func Find[K cmp.Ordered, V any](l *List[K, V], key K) (s Spot[K], e *Entry[K, V]
 
 // settle turns the floor in a leaf into a search's result, given how its key
 // compares with the one sought.
-func settle[K, V any](s Spot[K], floor *Entry[K, V], order int) (Spot[K], *Entry[K, V]) {
+func settle[K, V any](s Path[K], floor *Entry[K, V], order int) (Path[K], *Entry[K, V]) {
 	if order == 0 {
 		return s, floor
 	}
-	return s + Spot[K](bit(order < 0)), nil
+	return s + Path[K](bit(order < 0)), nil
 }
 
 // floor compares a number with every fourth key, and then with the three behind
@@ -81,7 +81,7 @@ func bit[B ~bool](b B) int {
 func atMost[N ~int](slot, limit N) N { return limit + (slot-limit)&((slot-limit)>>31) }
 
 // FindFunc is [Find] under any order.
-func FindFunc[K, V any](l *List[K, V], key K, compare func(a, b K) int) (s Spot[K], e *Entry[K, V]) {
+func FindFunc[K, V any](l *Tree[K, V], key K, compare func(a, b K) int) (s Path[K], e *Entry[K, V]) {
 	if l.Len() == 0 {
 		return 0, nil
 	}
@@ -135,7 +135,7 @@ func (a Scored) Compare(b Scored) int {
 }
 
 // FindScored is [Find] under [Scored.Compare].
-func FindScored(l *List[Scored, struct{}], key Scored) (s Spot[Scored], e *Entry[Scored, struct{}]) {
+func FindScored(l *Tree[Scored, struct{}], key Scored) (s Path[Scored], e *Entry[Scored, struct{}]) {
 	if l.Len() == 0 {
 		return 0, nil
 	}

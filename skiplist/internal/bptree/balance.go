@@ -1,4 +1,4 @@
-package lanes
+package bptree
 
 const (
 	// width is the room in a node. One short of 64 leaves space for the header
@@ -18,7 +18,7 @@ const (
 var joinTotal = [...]int{2: 48, 3: 3*lowLen - 1}
 
 // growRoot doubles the root's room, so that a small list takes little memory.
-func (l *List[K, V]) growRoot() {
+func (l *Tree[K, V]) growRoot() {
 	l.room = 2*l.room + 1
 	if l.height == 0 {
 		reallocate[K, V](&l.root, l.room)
@@ -28,7 +28,7 @@ func (l *List[K, V]) growRoot() {
 }
 
 // rekey copies the first key of a spot's leaf to the lanes above that hold it.
-func (l *List[K, V]) rekey(s Spot[K], first K) {
+func (l *Tree[K, V]) rekey(s Path[K], first K) {
 	to := &l.root
 	for lane := l.height; lane > 0; lane-- {
 		e := &entries[K, link](to)[s.slot(lane)]
@@ -40,7 +40,7 @@ func (l *List[K, V]) rekey(s Spot[K], first K) {
 
 // repair restores the lengths and first keys of the nodes above a spot that was
 // just written.
-func (l *List[K, V]) repair(s Spot[K]) {
+func (l *Tree[K, V]) repair(s Path[K]) {
 	if l.height > 0 {
 		repairUnder[K, V](&l.root, l.height, s)
 	}
@@ -60,7 +60,7 @@ func (l *List[K, V]) repair(s Spot[K]) {
 	}
 }
 
-func repairUnder[K, V any](to *link, lane int, s Spot[K]) {
+func repairUnder[K, V any](to *link, lane int, s Path[K]) {
 	if lane > 1 {
 		repairUnder[K, V](&entries[K, link](to)[s.slot(lane)].Value, lane-1, s)
 	}

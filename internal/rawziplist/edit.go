@@ -1,4 +1,4 @@
-package packed
+package rawziplist
 
 import "slices"
 
@@ -23,7 +23,7 @@ func (l *List) Push(e Entry) bool {
 // reports false, and changes nothing, if entries would take the list past
 // [MaxSize].
 //
-// The entry behind the spot has a new predecessor, so its previous-size field
+// The entry behind the edit has a new predecessor, so its previous-size field
 // may change width. That changes its own size, which may change the field of
 // the next, and so on:
 //
@@ -35,32 +35,43 @@ func (l *List) Push(e Entry) bool {
 // narrow as well as widen, which keeps the bytes those that Push would give.
 func (l *List) Splice(at, remove int, entries ...Entry) bool {
 	var scratch [320]byte
-	patch, prev, end := scratch[:0], at-l.Prev(at), l.Skip(at, remove)
+	patch := scratch[:0]
+	end := l.Skip(at, remove)   // the patch replaces buf[at:end]
+	prevSize := at - l.Prev(at) // of the entry before the next one to be written
+
 	for _, e := range entries {
-		if len(e.text) > MaxSize-len(patch)-(len(l.buf)-(end-at)) {
+		kept := len(l.buf) - (end - at)
+		if len(e.text) > MaxSize-len(patch)-kept {
 			return false // before copying what cannot fit
 		}
 		start := len(patch)
-		patch = appendBody(appendPrev(patch, prev), e)
-		prev = len(patch) - start
+		patch = appendPrev(patch, prevSize)
+		patch = appendBody(patch, e)
+		prevSize = len(patch) - start
 	}
+
+	// The cascade: take in each following entry whose field changes width.
 	for end < len(l.buf) {
-		width := prevWidth(int(l.buf[end]))
-		if width == prevWidth(prev) {
+		oldWidth := prevWidth(int(l.buf[end]))
+		if oldWidth == prevWidth(prevSize) {
 			break
 		}
 		start, next := len(patch), l.Skip(end, 1)
-		patch = append(appendPrev(patch, prev), l.buf[end+width:next]...)
-		prev, end = len(patch)-start, next
+		patch = appendPrev(patch, prevSize)
+		patch = append(patch, l.buf[end+oldWidth:next]...)
+		prevSize = len(patch) - start
+		end = next
 	}
 	if len(entries) > 0 && len(patch)-(end-at) > MaxSize-len(l.buf) {
 		return false
 	}
+
+	// The entry that ends the cascade keeps its size, and gets a new number in its field.
 	if end == len(l.buf) {
-		l.last = uint32(prev)
+		l.last = uint32(prevSize)
 	} else {
-		patch = appendPrev(patch, prev)
-		end += prevWidth(prev)
+		patch = appendPrev(patch, prevSize)
+		end += prevWidth(prevSize)
 	}
 	l.replace(at, end, patch)
 	l.count += uint32(len(entries) - remove)
@@ -82,34 +93,10 @@ func (l *List) replace(from, to int, patch []byte) {
 	}
 }
 
-// Cut removes the entries from index i on and returns them as a list.
-func (l *List) Cut(i int) List {
-	at := l.Offset(i)
-	var rest List
-	rest.Grow(l.End() - at)
-	rest.pushFrom(l, at)
-	l.Splice(at, rest.Len())
-	return rest
-}
-
-// Extend appends the entries of another list. The two must fit in [MaxSize].
-func (l *List) Extend(other *List) {
-	l.Grow(other.End())
-	l.pushFrom(other, 0)
-}
-
-func (l *List) pushFrom(other *List, at int) {
-	for at < other.End() {
-		var e Entry
-		e, at = other.Read(at)
-		l.Push(e)
-	}
-}
-
 // Spare returns the bytes by which the list can grow without allocating.
 func (l *List) Spare() int { return cap(l.buf) - len(l.buf) }
 
-// Grow makes room for n more bytes.
+// Grow makes sure of the capacity for n more bytes.
 func (l *List) Grow(n int) {
 	if n > l.Spare() {
 		l.reallocate(len(l.buf) + n)
@@ -121,6 +108,8 @@ func (l *List) Grow(n int) {
 // memory wasted; append's doubling would waste what packing saves.
 const largestClass = 32 << 10
 
+// reallocate moves the list to a buffer of at least size bytes. Past the size
+// classes it grows by a quarter, so that pushing takes amortized constant time.
 func (l *List) reallocate(size int) {
 	if size > largestClass {
 		size = max(size, len(l.buf)+min(len(l.buf)/4, MaxSize-len(l.buf)))

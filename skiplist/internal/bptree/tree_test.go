@@ -1,4 +1,4 @@
-package lanes
+package bptree
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 )
 
 // check names the first broken invariant of l, whose keys must be want.
-func check[V comparable](l *List[int, V], want []int) error {
+func check[V comparable](l *Tree[int, V], want []int) error {
 	if l.Len() != len(want) || l.Len() == 0 && l.root != (link{}) || l.height > 0 && l.root.len < 2 {
 		return fmt.Errorf("a root of %d in lane %d counts %d entries, want %d", l.root.len, l.height, l.Len(), len(want))
 	}
@@ -61,7 +61,7 @@ func checkSpare[X comparable](to *link, room int) error {
 	return nil
 }
 
-func insert(l *List[int, int], key int) {
+func insert(l *Tree[int, int], key int) {
 	s, _ := Find(l, key)
 	l.Insert(s, key, key)
 }
@@ -92,7 +92,7 @@ func TestEveryOrderKeepsTheBounds(t *testing.T) {
 	n := testkit.Size(6000, 4000) // three lanes
 	all := orders(n)
 	for fill, added := range all {
-		var full List[int, int]
+		var full Tree[int, int]
 		for i, key := range added {
 			if insert(&full, key); i < 200 || i%499 == 0 {
 				if err := check(&full, slices.Sorted(slices.Values(added[:i+1]))); err != nil {
@@ -115,7 +115,7 @@ func TestEveryOrderKeepsTheBounds(t *testing.T) {
 }
 
 func TestDeleteSliceAndRanksInFourLanes(t *testing.T) {
-	var l List[int, int]
+	var l Tree[int, int]
 	keys, r := make([]int, 230_000), testkit.Rand(1)
 	for i := range keys {
 		keys[i] = 2 * i
