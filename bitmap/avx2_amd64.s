@@ -185,30 +185,29 @@ done:
 	VZEROUPPER
 	RET
 
-// LIST stores eight positions for a byte, whatever its bits, and keeps as many
-// as are on. Y0 holds the byte's first position in every lane.
+// LIST stores eight offsets for a byte, whatever its bits, and keeps as many as
+// are on. X0 holds the offset of the byte's first bit in every lane, X1 holds 8,
+// and R8 points to the table, whose rows take 16 bytes.
 #define LIST(offset) \
-	MOVBLZX   offset(pa), AX  \
-	VPMOVZXBD (R8)(AX*8), Y2  \
-	VPADDD    Y0, Y2, Y2      \
-	VMOVDQU   Y2, (out)(n*4)  \
-	POPCNTL   AX, AX          \
-	ADDQ      AX, n           \
-	VPADDD    Y1, Y0, Y0
+	MOVBLZX offset(pa), AX     \
+	ADDL    AX, AX             \
+	VPADDW  (R8)(AX*8), X0, X2 \
+	VMOVDQU X2, (out)(n*2)     \
+	POPCNTL AX, AX             \
+	ADDQ    AX, n              \
+	VPADDW  X1, X0, X0
 
-// func listAVX2(found *positions, a *[stride]byte, first uint32, offsets *[256][8]uint8) int
-TEXT ·listAVX2(SB), NOSPLIT, $0-40
+// func listAVX2(found *offsets, a *[stride]byte, rows *byteTable) int
+TEXT ·listAVX2(SB), NOSPLIT, $0-32
 	MOVQ         found+0(FP), out
 	MOVQ         a+8(FP), pa
 	LEAQ         const_stride(pa), end
-	MOVQ         offsets+24(FP), R8
+	MOVQ         rows+16(FP), R8
 	XORL         n, n
-	MOVL         first+16(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTD X0, Y0
+	VPXOR        X0, X0, X0
 	MOVL         $8, AX
 	VMOVD        AX, X1
-	VPBROADCASTD X1, Y1
+	VPBROADCASTW X1, X1
 
 	PCALIGN $32
 loop:
@@ -216,7 +215,10 @@ loop:
 	LIST(1)
 	LIST(2)
 	LIST(3)
-	ADVANCE(4, loop)
-	MOVQ n, ret+32(FP)
-	VZEROUPPER
+	LIST(4)
+	LIST(5)
+	LIST(6)
+	LIST(7)
+	ADVANCE(8, loop)
+	MOVQ n, ret+24(FP)
 	RET

@@ -5,7 +5,7 @@
 #include "kernel_amd64.h"
 
 // These follow avx2_amd64.s, with four vectors to a block in place of eight.
-// They use AVX512F, and the two that count also AVX512_VPOPCNTDQ.
+// They use AVX512F. The two that count also need VPOPCNTDQ, and the last VBMI2.
 
 // COUNT leaves in AX the number of bits in all that TALLY counts.
 #define COUNT(TALLY) \
@@ -115,51 +115,62 @@ done:
 	VZEROUPPER
 	RET
 
-// The offsets of the bits of two bytes, and their masks within a little-endian
-// word. Redis's order is the reverse of the processor's within each byte.
-DATA laneOffsets<>+0(SB)/8, $0x0706050403020100
-DATA laneOffsets<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL laneOffsets<>(SB), RODATA|NOPTR, $16
+// The numbers 0 to 63, one a byte.
+DATA laneNumbers<>+0(SB)/8, $0x0706050403020100
+DATA laneNumbers<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA laneNumbers<>+16(SB)/8, $0x1716151413121110
+DATA laneNumbers<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA laneNumbers<>+32(SB)/8, $0x2726252423222120
+DATA laneNumbers<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA laneNumbers<>+48(SB)/8, $0x3736353433323130
+DATA laneNumbers<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
-DATA laneMasks<>+0(SB)/8, $0x0010002000400080
-DATA laneMasks<>+8(SB)/8, $0x0001000200040008
-DATA laneMasks<>+16(SB)/8, $0x1000200040008000
-DATA laneMasks<>+24(SB)/8, $0x0100020004000800
-GLOBL laneMasks<>(SB), RODATA|NOPTR, $32
+// listVBMI2 takes a word at a time, with a byte lane for each of its bits. It spreads
+// the word so that lane i holds byte i/8, tests bit i there, packs the numbers of the
+// lanes that pass, and widens them to 16 bits. Packing straight to memory would be
+// slow on Zen 4.
 
-// LIST packs the positions in Z0 of those 16 bits of Z4 that masks picks and
-// that are on. Packing straight to memory would be slow on Zen 4.
-#define LIST(offset, masks) \
-	VPTESTMD    masks, Z4, K1   \
-	VMOVDQA32   Z0, Z5          \
-	VPCOMPRESSD Z5, K1, Z5      \
-	VMOVDQU32   Z5, (out)(n*4)  \
-	MOVWLZX     offset(pa), AX  \
-	POPCNTL     AX, AX          \
-	ADDQ        AX, n           \
-	VPADDD      Z1, Z0, Z0
+#define numbers Z10
+#define spread  Z11 // i/8 in lane i
+#define masks   Z12 // 0x80 >> i%8 in lane i
+#define base    Z13 // the offset of the word's first bit
+#define step    Z14 // 64
 
-// func listAVX512(found *positions, a *[stride]byte, first uint32) int
-TEXT ·listAVX512(SB), NOSPLIT, $0-32
+// func listVBMI2(found *offsets, a *[stride]byte) int
+TEXT ·listVBMI2(SB), NOSPLIT, $0-24
 	MOVQ         found+0(FP), out
 	MOVQ         a+8(FP), pa
 	LEAQ         const_stride(pa), end
 	XORL         n, n
-	MOVL         first+16(FP), AX
-	VPBROADCASTD AX, Z0
-	VPMOVZXBD    laneOffsets<>(SB), Z1
-	VPADDD       Z1, Z0, Z0
-	MOVL         $16, AX
-	VPBROADCASTD AX, Z1
-	VPMOVZXWD    laneMasks<>(SB), Z2
-	VPSLLD       $16, Z2, Z3
+	VMOVDQU64    laneNumbers<>(SB), numbers
+	MOVL         $7, AX
+	VPBROADCASTB AX, Z0
+	VPSRLW       $3, numbers, spread
+	VPANDQ       Z0, spread, spread
+	MOVQ         $0x0102040810204080, AX
+	VPBROADCASTQ AX, masks
+	VPXORQ       base, base, base
+	MOVL         $64, AX
+	VPBROADCASTW AX, step
 
 	PCALIGN $32
 loop:
-	VPBROADCASTD (pa), Z4
-	LIST(0, Z2)
-	LIST(2, Z3)
-	ADVANCE(4, loop)
-	MOVQ n, ret+24(FP)
+	VPBROADCASTQ  (pa), Z0
+	VPSHUFB       spread, Z0, Z0
+	VPTESTMB      masks, Z0, K1
+	VPCOMPRESSB   numbers, K1, Z0
+	VPMOVZXBW     Y0, Z1
+	VPADDW        base, Z1, Z1
+	VMOVDQU64     Z1, (out)(n*2)
+	VEXTRACTI64X4 $1, Z0, Y0
+	VPMOVZXBW     Y0, Z1
+	VPADDW        base, Z1, Z1
+	VMOVDQU64     Z1, 64(out)(n*2)
+	POPCNTQ       (pa), AX
+	ADDQ          AX, n
+	VPADDW        step, base, base
+	ADVANCE(8, loop)
+	MOVQ n, ret+16(FP)
 	VZEROUPPER
 	RET

@@ -2,16 +2,24 @@ package bitmap
 
 import (
 	"errors"
+	"fmt"
+	"log/slog"
 	"math/bits"
 	"slices"
+
+	"github.com/marrow/marrow/internal/isa"
+	"github.com/marrow/marrow/internal/memlimit"
+	"github.com/marrow/marrow/internal/nocopy"
 )
 
 var (
-	// ErrInvalid reports a [Field] with an impossible width or overflow rule.
+	// ErrInvalid reports a [Field] with an impossible width or overflow rule, or
+	// text that is not base64.
 	ErrInvalid = errors.New("bitmap: invalid argument")
 	// ErrOverflow reports a value that does not fit a field whose rule is [Fail].
 	ErrOverflow = errors.New("bitmap: overflow")
-	// ErrTooLarge reports data, or a write to a field, that passes 2^32 bits.
+	// ErrTooLarge reports data, or a write to a field, that passes 2^32 bits or
+	// the memory that GOMEMLIMIT allows.
 	ErrTooLarge = errors.New("bitmap: too large")
 )
 
@@ -25,12 +33,27 @@ const (
 // assignment. A nil *Bitmap passed as an argument counts as empty, like a
 // missing key in Redis.
 type Bitmap struct {
-	data []byte // the spare capacity is all zeros, so growing into it is free
+	_ nocopy.Marker
+	state
+}
+
+// state is apart from Bitmap so that it can have value methods: see
+// internal/textform.
+type state struct {
+	// Invariants: data has at most maxSize bytes, and its spare capacity is all
+	// zeros, so growing into it is free.
+	data []byte
 
 	// erasures counts the writes that may have turned a bit off, which tells All
 	// that the positions it has read ahead may be stale.
 	erasures uint
 }
+
+// String gives the size, and none of the bits.
+func (s state) String() string { return fmt.Sprintf("bitmap.Bitmap{%d bytes}", len(s.data)) }
+
+// LogValue makes log/slog print String.
+func (s state) LogValue() slog.Value { return slog.StringValue(s.String()) }
 
 // Size returns the length in bytes, as STRLEN does.
 func (b *Bitmap) Size() int { return len(b.data) }
@@ -41,10 +64,13 @@ func (b *Bitmap) end() uint64 { return 8 * uint64(len(b.data)) }
 // Clear empties the bitmap and releases its memory.
 func (b *Bitmap) Clear() { b.replace(nil) }
 
-func (b *Bitmap) replace(data []byte) { b.data, b.erasures = data, b.erasures+1 }
+func (b *Bitmap) replace(data []byte) {
+	b.data = data
+	b.erasures++
+}
 
 // Clone returns an independent copy of the same Size.
-func (b *Bitmap) Clone() *Bitmap { return &Bitmap{data: slices.Clone(b.data)} }
+func (b *Bitmap) Clone() *Bitmap { return &Bitmap{state: state{data: slices.Clone(b.data)}} }
 
 // Get reports whether bit i is on.
 func (b *Bitmap) Get(i uint32) bool {
@@ -72,7 +98,8 @@ func (b *Bitmap) Set(i uint32, on bool) (was bool) {
 // too grows Size even when on is false. To turn off everything from a position
 // onward, use [Bitmap.Truncate].
 func (b *Bitmap) SetRange(from, to uint64, on bool) {
-	if to = min(to, maxBits); from >= to {
+	to = min(to, maxBits)
+	if from >= to {
 		return
 	}
 	oldEnd := b.end()
@@ -80,7 +107,8 @@ func (b *Bitmap) SetRange(from, to uint64, on bool) {
 	if !on {
 		b.erasures++
 		// New bytes are zero already, and cost no memory until touched.
-		if to = min(to, oldEnd); from >= to {
+		to = min(to, oldEnd)
+		if from >= to {
 			return
 		}
 	}
@@ -103,11 +131,12 @@ func (b *Bitmap) Truncate(n uint64) {
 }
 
 // Count returns how many bits are on.
-func (b *Bitmap) Count() uint64 { return best.count(b.data) }
+func (b *Bitmap) Count() uint64 { return count(isa.Best, b.data) }
 
 // CountRange returns how many bits in [from, to) are on.
 func (b *Bitmap) CountRange(from, to uint64) uint64 {
-	if to = min(to, b.end()); from >= to {
+	to = min(to, b.end())
+	if from >= to {
 		return 0
 	}
 	data, head, tail := b.cover(from, to)
@@ -115,28 +144,42 @@ func (b *Bitmap) CountRange(from, to uint64) uint64 {
 	if last == 0 {
 		return uint64(bits.OnesCount8(data[0] & head))
 	}
-	return best.count(data[1:last]) + uint64(bits.OnesCount8(data[0]&head)+bits.OnesCount8(data[last]&tail))
+	ends := bits.OnesCount8(data[0]&head) + bits.OnesCount8(data[last]&tail)
+	return count(isa.Best, data[1:last]) + uint64(ends)
 }
 
 // cover returns the bytes that hold a non-empty range within the bitmap, and
 // the range's bits in the first and in the last of them.
 func (b *Bitmap) cover(from, to uint64) (data []byte, head, tail byte) {
-	data, head, tail = b.data[from/8:bytesFor(to)], 0xff>>(from%8), 0xff<<(-to%8)
+	data = b.data[from/8 : bytesFor(to)]
+	head = 0xff >> (from % 8)
+	tail = 0xff << (-to % 8) // -to%8 is how many bits of the last byte lie past the range
 	if len(data) == 1 {
 		return data, head & tail, head & tail
 	}
 	return data, head, tail
 }
 
-// grow pads the bitmap with zeros to at least size bytes. Spare room keeps a
-// run of small steps linear in time, but never passes the largest size.
+// grow pads the bitmap with zeros to at least size bytes.
 func (b *Bitmap) grow(size int) {
 	if size > cap(b.data) {
-		grown := make([]byte, size, min(max(size, cap(b.data)*3/2, 8), maxSize))
+		grown := make([]byte, size, b.capacityFor(size))
 		copy(grown, b.data)
 		b.data = grown
 	}
 	b.data = b.data[:max(size, len(b.data))]
+}
+
+// capacityFor returns what grow allocates to reach size. The spare capacity keeps a
+// run of small steps linear in time.
+func (b *Bitmap) capacityFor(size int) int { return min(max(size, cap(b.data)*3/2, 8), maxSize) }
+
+// checkMemory refuses an allocation that would pass GOMEMLIMIT.
+func checkMemory(size int) error {
+	if !memlimit.Allows(uint64(size)) {
+		return fmt.Errorf("%w: %d more bytes would pass GOMEMLIMIT", ErrTooLarge, size)
+	}
+	return nil
 }
 
 // bytesFor returns how many bytes hold n bits.

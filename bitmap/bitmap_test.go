@@ -179,3 +179,16 @@ func TestNoAllocations(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestAllEndsThoughTheLoopGrowsTheBitmap(t *testing.T) {
+	b := of(0, 9)
+	var seen []uint32
+	for i := range b.All() {
+		seen = append(seen, i)
+		if len(seen) > 2 {
+			t.Fatalf("yielded %v", seen)
+		}
+		b.Set(i+10_000, true)
+	}
+	wantMembers(t, b, 0, 9, 10_000, 10_009)
+}

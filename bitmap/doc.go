@@ -11,11 +11,13 @@
 // repository translates Redis's byte ranges and negative indexes.
 //
 // Set, Get and the field methods take constant time. The others make one pass
-// over the bytes they concern, with AVX-512 or AVX2 where the processor has it.
+// over the bytes they concern, with AVX-512, AVX2 or NEON where the processor has
+// it (kernel.go and list.go).
 //
 // Memory follows the highest position, not the number of bits that are on: bit
 // 2^32-1 alone takes 512 MiB. That suits dense ids, such as one bit a user. For
-// scattered ids use an intset or a compressed bitmap.
+// scattered ids use an intset if they are few, and otherwise a compressed bitmap such
+// as roaring.
 //
 // Any number of goroutines may read a Bitmap at once. A write needs the
 // caller's lock.

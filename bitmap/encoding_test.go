@@ -2,6 +2,7 @@ package bitmap
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"testing"
@@ -65,7 +66,7 @@ func FuzzUnmarshalBinary(f *testing.F) {
 		var out bytes.Buffer
 		input := bytes.Clone(data)
 		_, err := streamed.ReadFrom(iotest.DataErrReader(iotest.HalfReader(bytes.NewReader(input))))
-		if err = errors.Join(err, loaded.UnmarshalBinary(input), check(&loaded), check(&streamed)); err != nil {
+		if err := errors.Join(err, loaded.UnmarshalBinary(input), check(&loaded), check(&streamed)); err != nil {
 			t.Fatal(err)
 		}
 		clear(input) // neither may share it
@@ -83,4 +84,35 @@ func FuzzUnmarshalBinary(f *testing.F) {
 			t.Fatalf("All and Count differ by %d", int64(left))
 		}
 	})
+}
+
+func TestJSONByValue(t *testing.T) {
+	type day struct{ Active, Idle Bitmap }
+	text := testkit.Must(json.Marshal(map[string]day{"mon": {Active: Bitmap{state: of(1, 7, 9).state}}}))
+	if want := `{"mon":{"Active":"QUA=","Idle":""}}`; string(text) != want {
+		t.Fatalf("got %s, want %s", text, want)
+	}
+	var loaded map[string]*day
+	if err := json.Unmarshal(text, &loaded); err != nil {
+		t.Fatal(err)
+	}
+	active := &loaded["mon"].Active
+	if err := json.Unmarshal([]byte(`"*"`), active); !errors.Is(err, ErrInvalid) {
+		t.Errorf("text that is not base64 gave %v", err)
+	}
+	wantMembers(t, active, 1, 7, 9)
+}
+
+func TestMemoryLimit(t *testing.T) {
+	data := make([]byte, 40<<20)
+	testkit.LimitMemory(t, 64<<20)
+	b := of(3)
+	_, fieldErr := b.SetField(Field{Offset: 1 << 31, Bits: 8}, 1)
+	_, readErr := b.ReadFrom(bytes.NewReader(data))
+	for i, err := range []error{fieldErr, readErr, b.UnmarshalBinary(data)} {
+		if !errors.Is(err, ErrTooLarge) {
+			t.Errorf("call %d gave %v", i, err)
+		}
+	}
+	wantMembers(t, b, 3)
 }

@@ -36,12 +36,13 @@ func (b *Bitmap) GetField(f Field) (int64, error) {
 
 // SetField stores v in f under its overflow rule, growing Size to hold it, and
 // returns the old value. On [ErrInvalid], [ErrOverflow], or [ErrTooLarge] for a
-// field that passes bit 2^32-1, nothing changes, not even Size.
+// field that passes bit 2^32-1 or GOMEMLIMIT, nothing changes, not even Size.
 func (b *Bitmap) SetField(f Field, v int64) (was int64, err error) {
-	if was, err = b.GetField(f); err != nil {
+	was, err = b.GetField(f)
+	if err != nil {
 		return 0, err
 	}
-	if _, err = b.storeSum(f, 0, v); err != nil {
+	if _, err := b.storeSum(f, 0, v); err != nil {
 		return 0, err
 	}
 	return was, nil
@@ -97,7 +98,8 @@ func (b *Bitmap) storeSum(f Field, base, by int64) (int64, error) {
 	sum := base + by
 	value := f.fromTop(uint64(sum) << f.spare())
 	// The sum may have wrapped as an int64 before it was cut to the field.
-	if fits := value == sum && (sum < base) == (by < 0); !fits {
+	wrapped := (sum < base) != (by < 0)
+	if wrapped || value != sum {
 		switch f.Overflow {
 		case Saturate:
 			value = f.limit(by > 0)
@@ -105,7 +107,13 @@ func (b *Bitmap) storeSum(f Field, base, by int64) (int64, error) {
 			return 0, fmt.Errorf("%w: a field of %d bits holds %d to %d", ErrOverflow, f.Bits, f.limit(false), f.limit(true))
 		}
 	}
-	b.grow(bytesFor(end))
+	size := bytesFor(end)
+	if size > cap(b.data) {
+		if err := checkMemory(b.capacityFor(size)); err != nil {
+			return 0, err
+		}
+	}
+	b.grow(size)
 	b.store(f, value)
 	return value, nil
 }
@@ -140,7 +148,12 @@ func (b *Bitmap) store(f Field, value int64) {
 
 // put writes value to the fieldSpan bytes at the start of data.
 func (f Field) put(data []byte, value int64) {
-	top, mask, shift := uint64(value)<<f.spare(), ^uint64(0)<<f.spare(), f.Offset%8
-	binary.BigEndian.PutUint64(data, binary.BigEndian.Uint64(data)&^(mask>>shift)|top>>shift)
+	// The value and its mask start at the top of a word. Shifting them right lines them
+	// up with the first eight bytes, and the bits that fall off go to the ninth.
+	top := uint64(value) << f.spare()
+	mask := ^uint64(0) << f.spare()
+	shift := f.Offset % 8
+	kept := binary.BigEndian.Uint64(data) &^ (mask >> shift)
+	binary.BigEndian.PutUint64(data, kept|top>>shift)
 	blend(&data[8], byte(mask<<(8-shift)), byte(top<<(8-shift)))
 }

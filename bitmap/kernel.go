@@ -3,18 +3,21 @@ package bitmap
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
+
+	"github.com/marrow/marrow/internal/isa"
 )
 
-// An isa is a set of processor features, one a bit. Its methods hand whole
-// blocks to the fastest assembly that it allows, and the rest to the Go twins in
-// this file. Where a kernel takes two slices they are equally long, and either
-// the same bytes or apart.
-type isa uint8
+// This file holds the Go twins of the assembly kernels. The dispatch functions
+// (count, andCount, combine and skipBlocks, in the file for each architecture) hand
+// whole blocks to the assembly and the rest to these. Where a kernel takes two
+// slices they are equally long, and either the same bytes or apart.
 
-const portable isa = 0
+// block is how many bytes the assembly takes at a time.
+const block = 256
 
-// best is every feature that the processor has and a kernel uses.
-var best = detect()
+// wholeBlocks rounds a number of bytes down to whole blocks.
+func wholeBlocks(n int) int { return n &^ (block - 1) }
 
 // An operation combines two bits. The assembly knows these by value.
 type operation int
@@ -27,98 +30,207 @@ const (
 	opNot // of the source; the destination's old value does not count
 )
 
-var le = binary.LittleEndian
+// A chunk is eight words. The twins take one at a time and name each of its words
+// by a constant, so the compiler checks bounds once a chunk. With a check for each
+// word, the checks take over half of the time.
+type chunk [chunkSize]byte
+
+const chunkSize = 64
+
+func chunkAt(data []byte, i int) *chunk { return (*chunk)(data[i : i+chunkSize]) }
+
+// word returns word i. The order of its bytes does not matter to logic or counting.
+func (c *chunk) word(i int) uint64 { return binary.LittleEndian.Uint64(c[8*i:]) }
+
+func (c *chunk) setWord(i int, word uint64) { binary.LittleEndian.PutUint64(c[8*i:], word) }
+
+func (c *chunk) count(i int) int { return bits.OnesCount64(c.word(i)) }
+
+func (c *chunk) andCount(i int, other *chunk) int { return bits.OnesCount64(c.word(i) & other.word(i)) }
+
+// padded returns a chunk that starts with data, which is shorter, and ends in zeros.
+func padded(data []byte) *chunk {
+	var c chunk
+	copy(c[:], data)
+	return &c
+}
 
 // countGo returns how many bits of data are on.
 func countGo(data []byte) uint64 {
 	var n uint64
-	for ; len(data) >= 32; data = data[32:] {
-		n += uint64(bits.OnesCount64(le.Uint64(data)) + bits.OnesCount64(le.Uint64(data[8:])) +
-			bits.OnesCount64(le.Uint64(data[16:])) + bits.OnesCount64(le.Uint64(data[24:])))
+	i := 0
+	for ; i <= len(data)-chunkSize; i += chunkSize {
+		c := chunkAt(data, i)
+		n += uint64(c.count(0) + c.count(1) + c.count(2) + c.count(3))
+		n += uint64(c.count(4) + c.count(5) + c.count(6) + c.count(7))
 	}
-	return n + andCountGo(data, data)
+	return n + andCountShort(data[i:], data[i:])
 }
 
 // andCountGo returns how many bits are on in both a and b.
 func andCountGo(a, b []byte) uint64 {
 	var n uint64
-	for ; len(a) >= 8 && len(b) >= 8; a, b = a[8:], b[8:] {
-		n += uint64(bits.OnesCount64(le.Uint64(a) & le.Uint64(b)))
+	i := 0
+	for ; i <= len(a)-chunkSize; i += chunkSize {
+		x, y := chunkAt(a, i), chunkAt(b, i)
+		n += uint64(x.andCount(0, y) + x.andCount(1, y) + x.andCount(2, y) + x.andCount(3, y))
+		n += uint64(x.andCount(4, y) + x.andCount(5, y) + x.andCount(6, y) + x.andCount(7, y))
 	}
-	for i := range a {
-		n += uint64(bits.OnesCount8(a[i] & b[i]))
+	return n + andCountShort(a[i:], b[i:])
+}
+
+// andCountShort is andCountGo for less than a chunk.
+func andCountShort(a, b []byte) uint64 {
+	n, i := 0, 0
+	for ; i <= len(a)-8; i += 8 {
+		n += bits.OnesCount64(binary.LittleEndian.Uint64(a[i:]) & binary.LittleEndian.Uint64(b[i:]))
 	}
-	return n
+	for ; i < len(a); i++ {
+		n += bits.OnesCount8(a[i] & b[i])
+	}
+	return uint64(n)
 }
 
 // combineGo sets dst to dst op src.
 func combineGo(op operation, dst, src []byte) {
-	// Each call is inlined with its function, which leaves five tight loops.
+	whole := len(dst) &^ (chunkSize - 1)
+	combineChunks(op, dst[:whole], src[:whole])
+	if whole < len(dst) {
+		last := padded(dst[whole:])
+		combineChunks(op, last[:], padded(src[whole:])[:])
+		copy(dst[whole:], last[:])
+	}
+}
+
+// combineChunks is combineGo for a whole number of chunks.
+func combineChunks(op operation, dst, src []byte) {
 	switch op {
 	case opAnd:
-		eachWord(dst, src, func(d, s uint64) uint64 { return d & s })
+		for i := 0; i < len(dst); i += chunkSize {
+			d, s := chunkAt(dst, i), chunkAt(src, i)
+			d.setWord(0, d.word(0)&s.word(0))
+			d.setWord(1, d.word(1)&s.word(1))
+			d.setWord(2, d.word(2)&s.word(2))
+			d.setWord(3, d.word(3)&s.word(3))
+			d.setWord(4, d.word(4)&s.word(4))
+			d.setWord(5, d.word(5)&s.word(5))
+			d.setWord(6, d.word(6)&s.word(6))
+			d.setWord(7, d.word(7)&s.word(7))
+		}
 	case opOr:
-		eachWord(dst, src, func(d, s uint64) uint64 { return d | s })
+		for i := 0; i < len(dst); i += chunkSize {
+			d, s := chunkAt(dst, i), chunkAt(src, i)
+			d.setWord(0, d.word(0)|s.word(0))
+			d.setWord(1, d.word(1)|s.word(1))
+			d.setWord(2, d.word(2)|s.word(2))
+			d.setWord(3, d.word(3)|s.word(3))
+			d.setWord(4, d.word(4)|s.word(4))
+			d.setWord(5, d.word(5)|s.word(5))
+			d.setWord(6, d.word(6)|s.word(6))
+			d.setWord(7, d.word(7)|s.word(7))
+		}
 	case opXor:
-		eachWord(dst, src, func(d, s uint64) uint64 { return d ^ s })
+		for i := 0; i < len(dst); i += chunkSize {
+			d, s := chunkAt(dst, i), chunkAt(src, i)
+			d.setWord(0, d.word(0)^s.word(0))
+			d.setWord(1, d.word(1)^s.word(1))
+			d.setWord(2, d.word(2)^s.word(2))
+			d.setWord(3, d.word(3)^s.word(3))
+			d.setWord(4, d.word(4)^s.word(4))
+			d.setWord(5, d.word(5)^s.word(5))
+			d.setWord(6, d.word(6)^s.word(6))
+			d.setWord(7, d.word(7)^s.word(7))
+		}
 	case opAndNot:
-		eachWord(dst, src, func(d, s uint64) uint64 { return d &^ s })
+		for i := 0; i < len(dst); i += chunkSize {
+			d, s := chunkAt(dst, i), chunkAt(src, i)
+			d.setWord(0, d.word(0)&^s.word(0))
+			d.setWord(1, d.word(1)&^s.word(1))
+			d.setWord(2, d.word(2)&^s.word(2))
+			d.setWord(3, d.word(3)&^s.word(3))
+			d.setWord(4, d.word(4)&^s.word(4))
+			d.setWord(5, d.word(5)&^s.word(5))
+			d.setWord(6, d.word(6)&^s.word(6))
+			d.setWord(7, d.word(7)&^s.word(7))
+		}
 	case opNot:
-		eachWord(dst, src, func(_, s uint64) uint64 { return ^s })
-	}
-	if whole := len(dst) &^ 7; whole < len(dst) {
-		var d, s [8]byte
-		copy(d[:], dst[whole:])
-		copy(s[:], src[whole:])
-		combineGo(op, d[:], s[:])
-		copy(dst[whole:], d[:])
-	}
-}
-
-func eachWord(dst, src []byte, f func(d, s uint64) uint64) {
-	for i := 0; i < len(dst)-7; i += 8 {
-		le.PutUint64(dst[i:], f(le.Uint64(dst[i:]), le.Uint64(src[i:])))
+		for i := 0; i < len(dst); i += chunkSize {
+			d, s := chunkAt(dst, i), chunkAt(src, i)
+			d.setWord(0, ^s.word(0))
+			d.setWord(1, ^s.word(1))
+			d.setWord(2, ^s.word(2))
+			d.setWord(3, ^s.word(3))
+			d.setWord(4, ^s.word(4))
+			d.setWord(5, ^s.word(5))
+			d.setWord(6, ^s.word(6))
+			d.setWord(7, ^s.word(7))
+		}
 	}
 }
 
-// skipGo returns how many bytes at the start of data equal value.
+// inEachByte returns the word whose eight bytes all equal value.
+func inEachByte(value byte) uint64 { return uint64(value) * 0x0101010101010101 }
+
+// skipGo returns how many bytes at the start of data equal value, which is 0x00 or
+// 0xff.
 func skipGo(data []byte, value byte) int {
-	pattern, rest := uint64(value)*0x0101010101010101, data
-	for ; len(rest) >= 8; rest = rest[8:] {
-		if diff := le.Uint64(rest) ^ pattern; diff != 0 {
-			return len(data) - len(rest) + bits.TrailingZeros64(diff)/8
+	i := 0
+	if value == 0 {
+		for i <= len(data)-chunkSize && chunkAt(data, i).allOff() {
+			i += chunkSize
+		}
+	} else {
+		for i <= len(data)-chunkSize && chunkAt(data, i).allOn() {
+			i += chunkSize
 		}
 	}
-	for len(rest) > 0 && rest[0] == value {
-		rest = rest[1:]
-	}
-	return len(data) - len(rest)
+	return i + skipWords(data[i:], value)
 }
 
-// stride is how many bytes All lists at a time. A loop over the bits of each
-// word would mispredict its exit once a word; this way it is once a stride.
-const stride = 128
+func (c *chunk) allOff() bool {
+	le := binary.LittleEndian
+	return le.Uint64(c[0:])|le.Uint64(c[8:])|le.Uint64(c[16:])|le.Uint64(c[24:])|
+		le.Uint64(c[32:])|le.Uint64(c[40:])|le.Uint64(c[48:])|le.Uint64(c[56:]) == 0
+}
 
-// positions holds the on bits of one stride, and the excess of the last store.
-type positions [8*stride + 16]uint32
+func (c *chunk) allOn() bool {
+	le := binary.LittleEndian
+	return le.Uint64(c[0:])&le.Uint64(c[8:])&le.Uint64(c[16:])&le.Uint64(c[24:])&
+		le.Uint64(c[32:])&le.Uint64(c[40:])&le.Uint64(c[48:])&le.Uint64(c[56:]) == 1<<64-1
+}
 
-// listGo writes the positions of the on bits of data, which is a stride at most
-// and starts at position first, and returns how many there are.
-func listGo(found *positions, data []byte, first uint32) (n int) {
-	for ; len(data) > 0; data, first = data[min(8, len(data)):], first+64 {
-		var word uint64
-		if len(data) >= 8 {
-			word = binary.BigEndian.Uint64(data)
-		} else {
-			for i, value := range data {
-				word |= uint64(value) << (56 - 8*i)
-			}
-		}
-		// From the back, as the lowest bit of a word is the cheapest to take.
-		n += bits.OnesCount64(word)
-		for i := n - 1; word != 0; i, word = i-1, word&(word-1) {
-			found[i] = first + 63 - uint32(bits.TrailingZeros64(word))
+// skipWords is skipGo a word at a time, which suits a search that ends soon.
+func skipWords(data []byte, value byte) int {
+	pattern := inEachByte(value)
+	i := 0
+	for ; i <= len(data)-8; i += 8 {
+		if diff := binary.LittleEndian.Uint64(data[i:]) ^ pattern; diff != 0 {
+			return i + bits.TrailingZeros64(diff)/8
 		}
 	}
-	return n
+	for i < len(data) && data[i] == value {
+		i++
+	}
+	return i
+}
+
+// skipNear returns how many bytes a search should look at before it turns to
+// vectors. Most searches end within a few words, too soon to pay for those. The
+// vectors then start on a cache line, since a load that spans two counts double.
+func skipNear(data []byte) int {
+	const cacheLine = 64
+	toBoundary := -uintptr(unsafe.Pointer(unsafe.SliceData(data))) % cacheLine
+	return min(cacheLine+int(toBoundary), len(data))
+}
+
+// skip returns how many bytes at the start of data equal value, which is 0x00 or
+// 0xff.
+func skip(set isa.Set, data []byte, value byte) int {
+	near := skipNear(data)
+	same := skipWords(data[:near], value)
+	if same < near {
+		return same
+	}
+	same += skipBlocks(set, data[near:], value)
+	return same + skipGo(data[same:], value)
 }

@@ -4,7 +4,7 @@
 #define pa  SI // the current block of a
 #define pb  DI // and of b
 #define end CX // of a
-#define out DX // the list of positions
+#define out DX // the list of offsets
 #define n   BX // and its length
 
 // ADVANCE moves on one block, and goes back to label unless that was the last.

@@ -1,12 +1,11 @@
-//go:build !amd64 || purego
+//go:build (!amd64 && !arm64) || purego
 
 package bitmap
 
-func detect() isa { return portable }
+import "github.com/marrow/marrow/internal/isa"
 
-func (isa) count(data []byte) uint64              { return countGo(data) }
-func (isa) andCount(a, b []byte) uint64           { return andCountGo(a, b) }
-func (isa) combine(op operation, dst, src []byte) { combineGo(op, dst, src) }
-func (isa) skip(data []byte, value byte) int      { return skipGo(data, value) }
-
-func (isa) list(found *positions, data []byte, first uint32) int { return listGo(found, data, first) }
+func count(_ isa.Set, data []byte) uint64              { return countGo(data) }
+func andCount(_ isa.Set, a, b []byte) uint64           { return andCountGo(a, b) }
+func combine(_ isa.Set, op operation, dst, src []byte) { combineGo(op, dst, src) }
+func skipBlocks(isa.Set, []byte, byte) int             { return 0 }
+func list(_ isa.Set, found *offsets, data []byte) int  { return listGo(found, data) }

@@ -1,6 +1,10 @@
 package bitmap
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/marrow/marrow/internal/isa"
+)
 
 // And keeps the bits that are also on in other. Like [Bitmap.Or], [Bitmap.Xor]
 // and [Bitmap.AndNot], it leaves b with the longer Size of the two, as BITOP
@@ -36,18 +40,21 @@ func (b *Bitmap) Not() { b.combine(opNot, b) }
 // combine applies op as far as the shorter bitmap goes, and returns that size.
 func (b *Bitmap) combine(op operation, other *Bitmap) int {
 	mine, theirs := b.overlap(other)
-	best.combine(op, mine, theirs)
+	combine(isa.Best, op, mine, theirs)
 	b.erasures++
 	return len(mine)
 }
 
 // AndCount returns how many bits are on in both, and changes neither.
-func (b *Bitmap) AndCount(other *Bitmap) uint64 { return best.andCount(b.overlap(other)) }
+func (b *Bitmap) AndCount(other *Bitmap) uint64 {
+	mine, theirs := b.overlap(other)
+	return andCount(isa.Best, mine, theirs)
+}
 
 // Equal reports whether the same bits are on in both, whatever their Size.
 func (b *Bitmap) Equal(other *Bitmap) bool {
 	mine, theirs := b.overlap(other)
-	allOff := func(data []byte) bool { return best.skip(data, 0) == len(data) }
+	allOff := func(data []byte) bool { return skip(isa.Best, data, 0) == len(data) }
 	return bytes.Equal(mine, theirs) && allOff(b.data[len(mine):]) && allOff(other.bytes()[len(mine):])
 }
 

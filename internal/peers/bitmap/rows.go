@@ -4,6 +4,8 @@ package bitmap
 
 import (
 	"encoding/binary"
+	"errors"
+	"math/bits"
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
@@ -15,8 +17,9 @@ import (
 )
 
 const (
-	small = 64 << 10
-	large = 128 << 20
+	small  = 64 << 10
+	medium = 4 << 20 // more than the branch predictor can learn by heart
+	large  = 128 << 20
 )
 
 // Rows lists the comparisons.
@@ -24,15 +27,19 @@ var Rows = slices.Concat(
 	[]measure.Row{
 		{
 			Package: "bitmap", Work: "count; 64 KiB", Peer: "bits-and-blooms/bitset",
-			Size: small, Other: 10 * small, Vector: true, Ours: count, Theirs: bitsetCount,
+			Size: small, Other: 10 * small, Vector: true, Ours: count, Theirs: bitsetCount, Agree: sameCount,
 		},
 		{
-			Package: "bitmap", Work: "iterate; 64 KiB, one bit in 8 set", Peer: "bits-and-blooms/bitset",
-			Size: small, Other: 10 * small, Vector: true, Ours: iterate, Theirs: bitsetIterate,
+			Package: "bitmap", Work: "count; 64 KiB", Peer: "kelindar/bitmap",
+			Size: small, Vector: true, Ours: count, Theirs: kelindarCount, Agree: sameCount,
+		},
+		{
+			Package: "bitmap", Work: "iterate; 4 MiB, one bit in 8 set", Peer: "bits-and-blooms/bitset",
+			Size: medium, Other: medium / 10, Vector: true, Ours: iterate, Theirs: bitsetIterate, Agree: samePositions,
 		},
 		{
 			Package: "bitmap", Work: "next set bit, 64 KiB away", Peer: "kelindar/bitmap",
-			Size: small, Other: 10 * small, Vector: true, Ours: next, Theirs: kelindarNext,
+			Size: small, Other: 10 * small, Vector: true, Ours: next, Theirs: kelindarNext, Agree: sameNext,
 		},
 	},
 	logic("and", (*bitmap.Bitmap).And, (*kelindar.Bitmap).And),
@@ -49,9 +56,15 @@ func words(seed uint64, size int) []uint64 {
 	return all
 }
 
+// bitmapOf returns the bitmap with the positions that the peers see in words. They
+// count from the lowest bit of a word, and Redis from the highest of a byte.
 func bitmapOf(words []uint64) *bitmap.Bitmap {
+	data := make([]byte, 0, 8*len(words))
+	for _, word := range words {
+		data = binary.BigEndian.AppendUint64(data, bits.Reverse64(word))
+	}
 	b := new(bitmap.Bitmap)
-	return testkit.Must(b, b.UnmarshalBinary(testkit.Must(binary.Append(nil, binary.BigEndian, words))))
+	return testkit.Must(b, b.UnmarshalBinary(data))
 }
 
 func count(size int) measure.Round {
@@ -62,6 +75,17 @@ func count(size int) measure.Round {
 func bitsetCount(size int) measure.Round {
 	b := bitset.From(words(1, size))
 	return measure.Timed(1, func() int { return int(b.Count()) })
+}
+
+func kelindarCount(size int) measure.Round {
+	b := kelindar.Bitmap(words(1, size))
+	return measure.Timed(1, func() int { return b.Count() })
+}
+
+func sameCount(size int) error {
+	all := words(1, size)
+	ours := int(bitmapOf(all).Count())
+	return measure.Same([]int{ours, ours}, []int{int(bitset.From(all).Count()), kelindar.Bitmap(all).Count()})
 }
 
 func iterate(size int) measure.Round {
@@ -82,6 +106,14 @@ func bitsetIterate(size int) measure.Round {
 		}
 		return sum
 	})
+}
+
+func samePositions(size int) error {
+	var theirs []uint32
+	for i := range bitset.From(words(1, size)).EachSet() {
+		theirs = append(theirs, uint32(i))
+	}
+	return measure.Same(slices.Collect(bitmapOf(words(1, size)).All()), theirs)
 }
 
 // lastOnly has written every page, or all would be the system's one page of zeros.
@@ -108,6 +140,12 @@ func kelindarNext(size int) measure.Round {
 	})
 }
 
+func sameNext(size int) error {
+	ours, _ := bitmapOf(lastOnly(size)).Next(0, true)
+	theirs, _ := kelindar.Bitmap(lastOnly(size)).Min()
+	return measure.Same([]uint32{ours}, []uint32{theirs})
+}
+
 // logic returns one operation's rows, inside the cache and beyond it.
 func logic(name string, ours func(a, b *bitmap.Bitmap), theirs func(a *kelindar.Bitmap, b kelindar.Bitmap, more ...kelindar.Bitmap)) []measure.Row {
 	inCache := measure.Row{
@@ -125,6 +163,15 @@ func logic(name string, ours func(a, b *bitmap.Bitmap), theirs func(a *kelindar.
 				theirs(&a, b)
 				return len(a)
 			})
+		},
+		Agree: func(size int) error {
+			a, b := bitmapOf(words(1, size)), kelindar.Bitmap(words(1, size))
+			ours(a, bitmapOf(words(2, size)))
+			theirs(&b, words(2, size))
+			if !a.Equal(bitmapOf(b)) {
+				return errors.New("the bits differ")
+			}
+			return nil
 		},
 	}
 	beyond := inCache
