@@ -67,7 +67,8 @@ func TestLargestPosition(t *testing.T) {
 	if was, err := b.SetField(Field{Offset: last - 1, Bits: 2}, 1); was != 3 || err != nil {
 		t.Errorf("the last field was %d, %v", was, err)
 	}
-	if b.Truncate(last); b.CountRange(last-8, 1<<32) != 1 {
+	b.Truncate(last)
+	if b.CountRange(last-8, 1<<32) != 1 {
 		t.Error("Truncate left the last bit")
 	}
 	if err := b.UnmarshalBinary(make([]byte, 1<<29+1)); !errors.Is(err, ErrTooLarge) || !b.Get(last-2) {
@@ -110,7 +111,8 @@ func TestBitsPastTheEndAreOff(t *testing.T) {
 		t.Errorf("within [0, 16): %d", i)
 	}
 	longer := b.Clone()
-	if longer.Set(9999, false); !b.Equal(longer) || !longer.Equal(&b) {
+	longer.Set(9999, false)
+	if !b.Equal(longer) || !longer.Equal(&b) {
 		t.Error("Equal looks at the size")
 	}
 }

@@ -138,7 +138,8 @@ func runField(b *bitmap.Bitmap, rule bitmap.Overflow, args []string) (reply int6
 	number := func(text string) int64 { return testkit.Must(strconv.ParseInt(text, 10, 64)) }
 	f := bitmap.Field{Bits: int(number(args[1][1:])), Signed: args[1][0] == 'i', Overflow: rule}
 	offset, scaled := strings.CutPrefix(args[2], "#")
-	if f.Offset = uint32(number(offset)); scaled {
+	f.Offset = uint32(number(offset))
+	if scaled {
 		f.Offset *= uint32(f.Bits)
 	}
 	if args[0] == "GET" {
@@ -154,7 +155,8 @@ func runField(b *bitmap.Bitmap, rule bitmap.Overflow, args []string) (reply int6
 			v = math.MaxInt64
 		}
 	}
-	if reply, err = write(f, v); err != nil { // Redis grows the string all the same
+	reply, err = write(f, v)
+	if err != nil { // Redis grows the string all the same
 		last := f.Offset + uint32(f.Bits) - 1
 		b.Set(last, b.Get(last))
 	}

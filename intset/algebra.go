@@ -33,9 +33,20 @@ const (
 	opCount
 )
 
+// empty stands in for a nil argument. It is only ever read.
+var empty Set
+
+func (s *Set) orEmpty() *Set {
+	if s == nil {
+		return &empty
+	}
+	return s
+}
+
 // apply and applyTo pick the instance of run for the two widths, so that
 // neither set has to be converted.
 func (s *Set) apply(o op, other *Set) (result *Set, count int) {
+	other = other.orEmpty()
 	switch s.width {
 	case width16:
 		return applyTo(o, s.v16, other)
@@ -64,14 +75,20 @@ func run[A, B member](o op, a []A, b []B) (result *Set, count int) {
 		common(a, b, func(i int) { kept = append(kept, a[i]) })
 		return fromSorted(kept), 0
 	case opDifference:
-		kept, next := make([]A, 0, len(a)), 0
-		common(a, b, func(i int) { kept, next = append(kept, a[next:i]...), i+1 })
+		kept := make([]A, 0, len(a))
+		next := 0 // the first member of a that is neither kept nor dropped yet
+		common(a, b, func(i int) {
+			kept = append(kept, a[next:i]...)
+			next = i + 1
+		})
 		return fromSorted(append(kept, a[next:]...)), 0
 	}
 	common(a, b, func(int) { count++ })
 	return nil, count
 }
 
+// merge returns the members of either. Each step advances the side that is not
+// greater, or both, with no branch.
 func merge[A, B member](a []A, b []B) []int64 {
 	out := make([]int64, 0, len(a)+len(b))
 	i, j := 0, 0

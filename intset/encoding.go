@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/marrow/marrow/internal/textform"
 )
 
 var (
@@ -21,7 +23,8 @@ var (
 //	| width: uint32, 2, 4 or 8 | count: uint32 | members, signed, ascending |
 const headerSize = 8
 
-// MarshalBinary returns the set as Redis lays out an intset.
+// MarshalBinary returns the set as Redis lays out an intset in memory. That is
+// not a DUMP payload, and RESTORE refuses it; strset moves sets to and from a server.
 func (s *Set) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil) }
 
 // AppendBinary appends the bytes of [Set.MarshalBinary] to dst.
@@ -31,7 +34,8 @@ func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	le := binary.LittleEndian
 	dst = slices.Grow(dst, headerSize+s.Size())
-	dst = le.AppendUint32(le.AppendUint32(dst, uint32(s.width.bytes())), uint32(s.Len()))
+	dst = le.AppendUint32(dst, uint32(s.width.bytes()))
+	dst = le.AppendUint32(dst, uint32(s.Len()))
 	for _, v := range s.v16 {
 		dst = le.AppendUint16(dst, uint16(v))
 	}
@@ -50,8 +54,10 @@ func (s *Set) UnmarshalBinary(data []byte) (err error) {
 	if len(data) < headerSize {
 		return fmt.Errorf("%w: %d bytes are too few for a header", ErrCorrupt, len(data))
 	}
-	size, count, body := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:]), data[headerSize:]
-	var loaded Set
+	size := binary.LittleEndian.Uint32(data)
+	count := binary.LittleEndian.Uint32(data[4:])
+	body := data[headerSize:]
+	var loaded state
 	switch size {
 	case 2:
 		loaded.v16, err = decode[int16](body, size, count)
@@ -65,10 +71,17 @@ func (s *Set) UnmarshalBinary(data []byte) (err error) {
 		err = fmt.Errorf("%w: width %d is not 2, 4 or 8", ErrCorrupt, size)
 	}
 	if err == nil {
-		*s = loaded
+		s.state = loaded
 	}
 	return err
 }
+
+// MarshalText returns the stored form in base64, which is how encoding/json stores
+// a Set.
+func (s state) MarshalText() ([]byte, error) { return textform.Marshal(&Set{state: s}) }
+
+// UnmarshalText undoes MarshalText.
+func (s *Set) UnmarshalText(text []byte) error { return textform.Unmarshal(s, text, ErrCorrupt) }
 
 func decode[T member](body []byte, size, count uint32) ([]T, error) {
 	if uint64(size)*uint64(count) != uint64(len(body)) {

@@ -38,7 +38,7 @@ func TestStoredGolden(t *testing.T) {
 	var loaded Set
 	err := loaded.UnmarshalBinary(testkit.Golden(t, "set.bin", testkit.Must(s.MarshalBinary())))
 	if err != nil || !loaded.Equal(s) {
-		t.Errorf("loaded %v, error %v", loaded, err)
+		t.Errorf("loaded %v, error %v", &loaded, err)
 	}
 }
 

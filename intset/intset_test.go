@@ -55,3 +55,27 @@ func TestReadsDoNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestAllEndsThoughTheLoopAdds(t *testing.T) {
+	s, yields := Of(1, 2), 0
+	for v := range s.All() {
+		yields++
+		if yields > 2 {
+			t.Fatalf("yielded %d as well", v)
+		}
+		s.Add(v + 10)
+	}
+}
+
+func TestNilArgumentIsEmpty(t *testing.T) {
+	s := Of(1, 70000)
+	if !s.Union(nil).Equal(s) || !s.Difference(nil).Equal(s) {
+		t.Error("the union or the difference is not the set")
+	}
+	if s.Intersection(nil).Len() != 0 || s.IntersectionLen(nil) != 0 {
+		t.Error("the intersection is not empty")
+	}
+	if s.Equal(nil) || !Of().Equal(nil) {
+		t.Error("only the empty set equals nil")
+	}
+}

@@ -55,6 +55,16 @@ func TestModel(t *testing.T) {
 				}
 				m[v] = true
 			},
+			"add batch": func(t *rapid.T) {
+				values := rapid.SliceOf(nearLimits).Draw(t, "values")
+				given, before := slices.Clone(values), len(m)
+				for _, v := range values {
+					m[v] = true
+				}
+				if added := s.AddBatch(given); added != len(m)-before || !slices.Equal(given, values) {
+					t.Fatalf("AddBatch(%v) = %d, want %d, and left %v", values, added, len(m)-before, given)
+				}
+			},
 			"delete": func(t *rapid.T) {
 				v := nearLimits.Draw(t, "v")
 				if s.Delete(v) != m[v] {

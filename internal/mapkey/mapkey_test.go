@@ -44,7 +44,7 @@ func TestCloneDropsTheLongString(t *testing.T) {
 	checkClone(t, func(cut string) string { return cut })
 	checkClone(t, func(cut string) any { return cut })
 	checkClone(t, func(cut string) route { return route{parts: [2]name{"", name(cut)}} })
-	checkClone(t, func(cut string) route { return route{port: 1, held: route{held: cut}} })
+	checkClone(t, func(cut string) route { return route{port: 1, held: route{held: cut}, nothing: nil} })
 }
 
 func TestCloneOfPlainKeyDoesNotAllocate(t *testing.T) {
