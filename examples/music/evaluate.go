@@ -18,9 +18,9 @@ type heldOut struct {
 	songs map[string]bool
 }
 
-// evaluate returns the mean quality over the users of a file of held-out rows.
-func evaluate(m *model, path string, plays bool) (quality, error) {
-	rows, err := readRows(path, plays)
+// evaluate returns the mean quality over the users of the file of held-out rows.
+func evaluate(m *model, o options) (quality, error) {
+	rows, err := readRows(o.test, o)
 	if err != nil {
 		return quality{}, err
 	}
@@ -37,7 +37,7 @@ func evaluate(m *model, path string, plays bool) (quality, error) {
 		songs[r.user][r.song] = true
 	}
 	if !known {
-		return quality{}, fmt.Errorf("%s: none of its users has any ratings", path)
+		return quality{}, fmt.Errorf("%s: none of its users has any ratings", o.test)
 	}
 	if err := m.Refresh(context.Background()); err != nil {
 		return quality{}, err

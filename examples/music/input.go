@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,19 +15,26 @@ import (
 //go:embed catalogue.csv
 var catalogue string
 
-var (
-	userColumn = table.Column{Names: []string{"user", "userid", "listener", "listenerid", "username"}}
-	songColumn = table.Column{Names: []string{
-		"song", "songid", "track", "trackid", "item", "itemid", "title", "artist", "artistid",
-	}}
-	scoreNames = []string{"score", "rating"}
-	playsNames = []string{"plays", "playcount", "listens", "count", "weight"}
-
-	namesFormat = table.Format{Columns: []table.Column{
-		{Names: []string{"song", "id", "songid", "trackid", "itemid", "artistid"}},
-		{Names: []string{"name", "title", "songname", "trackname", "artistname", "label"}},
-	}}
+// What a header may call the columns.
+const (
+	userNames  = "user userid listener listenerid username customerid"
+	songIDs    = "songid trackid movieid itemid"
+	songTitles = "songname songtitle trackname tracktitle movietitle title"
+	songNames  = "song " + songIDs + " track movie item " + songTitles + " artist artistid artistname"
+	scoreNames = "score rating stars event eventtype action"
+	playsNames = "plays playcount listens listencount"
+	countNames = "count weight" // either plays or scores
 )
+
+// events gives the score for each thing that a listener can do.
+var events = map[string]recommend.Score{
+	"repeat": recommend.OnRepeat, "repeated": recommend.OnRepeat, "on repeat": recommend.OnRepeat,
+	"love": recommend.Loved, "loved": recommend.Loved,
+	"save": recommend.Saved, "saved": recommend.Saved,
+	"search": recommend.Searched, "searched": recommend.Searched,
+	"finish": recommend.Finished, "finished": recommend.Finished,
+	"skip": recommend.Skipped, "skipped": recommend.Skipped,
+}
 
 // A row is a user, a song, and a score or a number of plays.
 type row struct {
@@ -38,25 +46,32 @@ type row struct {
 const maxPlays = 1 << 32
 
 // readRows reads the file, or the catalogue if there is no path.
-func readRows(path string, plays bool) ([]row, error) {
-	third := slices.Concat(scoreNames, playsNames)
-	if plays {
-		third = slices.Concat(playsNames, scoreNames)
+func readRows(path string, o options) ([]row, error) {
+	valueNames, readValue := scoreNames+" "+playsNames+" "+countNames, readScore
+	if o.plays {
+		valueNames, readValue = playsNames+" "+countNames+" "+scoreNames, readPlays
 	}
-	format := table.Format{Columns: []table.Column{userColumn, songColumn, {Names: third, Number: true}}}
+	format := table.Format{Chosen: o.columns, Columns: []table.Column{
+		{Names: userNames}, {Names: songNames}, {Names: valueNames, Kind: table.Number},
+	}}
 	var rows []row
+	highest := map[[2]string]recommend.Score{} // of the events so far, by user and song
 	visit := func(r table.Row) error {
-		value, err := r.Int(2)
-		switch {
-		case err != nil:
-			return err
-		case plays && (value < 0 || value > maxPlays):
-			return fmt.Errorf("the number of plays %d is not from 0 to %d", value, int64(maxPlays))
-		case !plays && (value < int64(recommend.Skipped) || value > int64(recommend.OnRepeat)):
-			return fmt.Errorf("the score %d is not from -1 to 5; if the column counts plays, add -plays", value)
+		user, song := r.ID(0), r.ID(1)
+		if len(rows) == 0 && !o.plays && countsPlays(r.Heading(2)) {
+			return fmt.Errorf("the column %q counts plays; add -plays", r.Heading(2))
 		}
-		rows = append(rows, row{r.ID(0), r.ID(1), value})
-		return nil
+		if score, isEvent := events[strings.ToLower(r.Text(2))]; isEvent && !o.plays {
+			if before, seen := highest[[2]string{user, song}]; seen {
+				score = max(score, before)
+			}
+			highest[[2]string{user, song}] = score
+			rows = append(rows, row{user, song, int64(score)})
+			return nil
+		}
+		value, err := readValue(r)
+		rows = append(rows, row{user, song, value})
+		return err
 	}
 	var err error
 	if path == "" {
@@ -67,12 +82,37 @@ func readRows(path string, plays bool) ([]row, error) {
 	return rows, err
 }
 
-func readRatings(path string, plays bool) ([]rating, error) {
-	rows, err := readRows(path, plays)
+func countsPlays(heading string) bool {
+	return slices.Contains(strings.Fields(playsNames), table.Simplify(heading))
+}
+
+func readScore(r table.Row) (int64, error) {
+	stars, err := r.Float(2)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("%w; want -1 to 5, or repeat, love, save, search, finish or skip", err)
+	case stars < float64(recommend.Skipped) || stars > float64(recommend.OnRepeat):
+		return 0, fmt.Errorf("the score %s is not from -1 to 5; if the column counts plays, add -plays", r.Text(2))
+	case math.Mod(stars, 0.5) != 0 || stars == -0.5:
+		return 0, fmt.Errorf("the score %s is neither a whole number nor a half star", r.Text(2))
+	}
+	return int64(math.Ceil(stars)), nil
+}
+
+func readPlays(r table.Row) (int64, error) {
+	plays, err := r.Int(2)
+	if err == nil && (plays < 0 || plays > maxPlays) {
+		return 0, fmt.Errorf("the number of plays %d is not from 0 to %d", plays, int64(maxPlays))
+	}
+	return plays, err
+}
+
+func readRatings(path string, o options) ([]rating, error) {
+	rows, err := readRows(path, o)
 	if err != nil {
 		return nil, err
 	}
-	if plays {
+	if o.plays {
 		rows = scorePlays(rows)
 	}
 	ratings := make([]rating, len(rows))
@@ -118,13 +158,22 @@ func compareIDs(a, b string) int {
 	return cmp.Or(cmp.Compare(digits(a), digits(b)), strings.Compare(a, b))
 }
 
-func readNames(path string) (map[string]string, error) {
+// readNames returns the songs' names by their ids.
+func readNames(o options, ratings []rating) (map[string]string, error) {
 	names := map[string]string{}
-	if path == "" {
+	if o.names == "" {
 		return names, nil
 	}
-	return names, namesFormat.ReadFile(path, func(r table.Row) error {
+	format := table.Format{Chosen: o.nameColumns, Flag: "-name-columns", Latin1: true, Columns: []table.Column{
+		{Names: songIDs + " id artistid song"},
+		{Names: "name " + songTitles + " song track movie artistname artist label", Kind: table.Name, MayBeEmpty: true},
+	}}
+	err := format.ReadFile(o.names, func(r table.Row) error {
 		names[r.ID(0)] = r.Text(1)
 		return nil
 	})
+	if err == nil && !slices.ContainsFunc(ratings, func(r rating) bool { return names[r.Song] != "" }) {
+		err = fmt.Errorf("%s: names none of the rated songs; choose its columns of song and name with -name-columns", o.names)
+	}
+	return names, err
 }

@@ -7,7 +7,14 @@
 //
 // A ratings file has rows of user, song and score. Scores are 5 on repeat,
 // 4 loved, 3 saved, 2 searched, 1 finished, 0 unheard and -1 skipped, and a later
-// row replaces an earlier one for the same user and song.
+// row replaces an earlier one for the same user and song. Half stars are rounded
+// up, and MovieLens is read as downloaded:
+//
+//	go run ./examples/music -ratings u.data -names u.item -song "Toy Story (1995)"
+//
+// In place of a score a row may have an event: repeat, love, save, search, finish
+// or skip. Of a user's events for one song the highest on that scale counts, so
+// skipping a loved song once leaves it loved.
 //
 // With -plays the third column counts plays instead, as in the user_artists.dat
 // of the HetRec 2011 Last.fm set. Rows for the same user and song add up. The
@@ -16,8 +23,11 @@
 // With -test it recommends ten songs to each user of that file, and counts as a
 // hit every song that the file lists for them, whatever its score.
 //
-// Files are UTF-8, with tabs, commas or semicolons between the fields. Quotes, a
-// header, title rows, blank rows and gzip (FILE.gz) are all fine.
+// Files are UTF-8, with tabs, commas, semicolons, | or :: between the fields.
+// Quotes, blank rows and gzip (FILE.gz) are all fine. A header that names the
+// columns may put them in any order, and titles may stand above it. Where its
+// names are not the usual ones, choose the columns with -columns who,what,stars
+// or, by position, -columns 2,1,3.
 package main
 
 import (
@@ -26,7 +36,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/marrow/marrow/recommend"
 )
@@ -37,15 +50,20 @@ type (
 )
 
 type options struct {
-	ratings, names, user, test string
-	plays                      bool
+	ratings, names, test string // files
+	columns, nameColumns string
+	user, song           string
+	plays                bool
 }
 
 func main() {
 	var o options
-	flag.StringVar(&o.ratings, "ratings", "", "`file` of user, song, score (default: a made-up catalogue)")
+	flag.StringVar(&o.ratings, "ratings", "", "`file` of user, song, and a score or an event: repeat, love, save, search, finish, skip (default: a made-up catalogue)")
+	flag.StringVar(&o.columns, "columns", "", "the `user,song,score` columns of -ratings and -test: names in the header, or positions from 1")
 	flag.BoolVar(&o.plays, "plays", false, "the third column counts plays; turn those into scores")
 	flag.StringVar(&o.names, "names", "", "`file` of song, name")
+	flag.StringVar(&o.nameColumns, "name-columns", "", "the `song,name` columns of -names, as for -columns")
+	flag.StringVar(&o.song, "song", "", "`id or name` of the song whose neighbours are shown (default: the listener's favourite)")
 	flag.StringVar(&o.user, "user", "", "`id` of the listener to recommend to (default: the first)")
 	flag.StringVar(&o.test, "test", "", "`file` of held-out ratings: print precision, recall and nDCG at 10")
 	flag.Parse()
@@ -64,11 +82,11 @@ func run(w io.Writer, o options) error {
 	if o.ratings == "" && (o.plays || o.test != "") {
 		return errors.New("-plays and -test need -ratings FILE")
 	}
-	ratings, err := readRatings(o.ratings, o.plays)
+	ratings, err := readRatings(o.ratings, o)
 	if err != nil {
 		return err
 	}
-	names, err := readNames(o.names)
+	names, err := readNames(o, ratings)
 	if err != nil {
 		return err
 	}
@@ -81,13 +99,17 @@ func run(w io.Writer, o options) error {
 	if m.Len() == 0 {
 		return fmt.Errorf("%s: every song is unheard, so there is nothing to learn from", o.ratings)
 	}
+	song, err := findSong(m, names, o.song)
+	if err != nil {
+		return err
+	}
 	if o.test != "" {
-		q, err := evaluate(m, o.test, o.plays)
+		q, err := evaluate(m, o)
 		if err != nil {
 			return err
 		}
 		fmt.Fprintf(w, "precision@10 %.4f\nrecall@10 %.4f\nnDCG@10 %.4f\n", q.precision, q.recall, q.ndcg)
-		if o.user == "" {
+		if o.user == "" && o.song == "" {
 			return nil
 		}
 		fmt.Fprintln(w)
@@ -95,5 +117,29 @@ func run(w io.Writer, o options) error {
 	if o.ratings == "" {
 		fmt.Fprintln(w, "A made-up catalogue; use -ratings FILE for your own.")
 	}
-	return report{w, m, names}.print(o.user)
+	return report{w, m, names}.print(o.user, song)
+}
+
+// findSong returns the id of the song that has this id or name, if one is wanted.
+func findSong(m *model, names map[string]string, wanted string) (string, error) {
+	if wanted == "" {
+		return "", nil
+	}
+	found := map[string]bool{}
+	for r := range m.All() {
+		if r.Song == wanted {
+			return wanted, nil
+		}
+		if strings.EqualFold(r.Song, wanted) || strings.EqualFold(names[r.Song], wanted) {
+			found[r.Song] = true
+		}
+	}
+	ids := slices.SortedFunc(maps.Keys(found), compareIDs)
+	switch len(ids) {
+	case 0:
+		return "", fmt.Errorf("no rated song has the id or name %q", wanted)
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("%d songs are called %q; give one of the ids %q", len(ids), wanted, ids[:min(len(ids), 10)])
 }

@@ -21,12 +21,14 @@ type report struct {
 
 func (r report) song(id string) string { return table.Printable(cmp.Or(r.names[id], id)) }
 
-// print writes all that the model says of one user, by default the first.
-func (r report) print(user string) error {
+// print writes all that the model says of one user, by default the first, and
+// of one song, by default that user's favourite.
+func (r report) print(user, song string) error {
 	users, songs := map[string]bool{}, map[string]bool{}
 	var favourite *rating
 	for each := range r.m.All() {
-		users[each.User], songs[each.Song] = true, true
+		users[each.User] = true
+		songs[each.Song] = true
 		user = cmp.Or(user, each.User)
 		if each.User == user && (favourite == nil || each.Score > favourite.Score) {
 			favourite = &each
@@ -39,8 +41,9 @@ func (r report) print(user string) error {
 
 	name := table.Printable(user)
 	r.neighbors("Listeners most like "+name, r.m.SimilarUsers(user, shown), table.Printable)
-	r.neighbors(fmt.Sprintf("Songs most like %s (%s: %s)", r.song(favourite.Song), name, favourite.Score),
-		r.m.SimilarSongs(favourite.Song, shown), r.song)
+	song = cmp.Or(song, favourite.Song)
+	r.neighbors(fmt.Sprintf("Songs most like %s (%s: %s)", r.song(song), name, r.m.Score(user, song)),
+		r.m.SimilarSongs(song, shown), r.song)
 
 	picks := r.m.Recommend(user, shown, nil)
 	r.heading("Recommended for "+name, len(picks))

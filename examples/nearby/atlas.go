@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/marrow/marrow/examples/internal/table"
 	"github.com/marrow/marrow/geohash"
@@ -17,35 +18,41 @@ import (
 //go:embed places.csv
 var sample string
 
-// The columns of placeFormat, and its optional ones.
+// Indexes into placeColumns.
 const (
 	name = iota
 	latitude
 	longitude
-)
-
-const (
-	country = iota
+	country
 	population
 	asciiName
 )
 
-var placeFormat = table.Format{
-	Columns: []table.Column{
-		name:      {Names: []string{"name", "city", "place", "town", "place name", "city name", "location", "title", "label"}, Words: true},
-		latitude:  {Names: []string{"latitude", "lat", "latitude deg", "y"}, Number: true},
-		longitude: {Names: []string{"longitude", "lon", "lng", "long", "longitude deg", "x"}, Number: true},
-	},
-	Optional: []table.Column{
-		country:    {Names: []string{"country code", "country"}},
-		population: {Names: []string{"population", "pop"}},
-		asciiName:  {Names: []string{"ascii name", "city ascii"}},
-	},
-	Layouts: [][]int{
-		{0, 1, 2},
-		{1, 2, 3, 4, 5},     // after an id
-		{1, 4, 5, 8, 14, 2}, // GeoNames
-	},
+var placeColumns = []table.Column{
+	name:       {Names: "name placename cityname city place town location title label", Kind: table.Name},
+	latitude:   {Names: "latitude lat latitudedeg decimallatitude stoplat y", Kind: table.Number},
+	longitude:  {Names: "longitude lon lng long longitudedeg decimallongitude stoplon x", Kind: table.Number},
+	country:    {Names: "countrycode country", Optional: true},
+	population: {Names: "population pop", Optional: true},
+	asciiName:  {Names: "asciiname cityascii", Optional: true},
+}
+
+// placeOrder tells the three kinds of file with no header apart by their first row.
+func placeOrder(first []string) []int {
+	const geoNamesFields = 19
+	hasID := len(first) > 3 && isID(first[0]) && strings.ContainsFunc(first[1], unicode.IsLetter)
+	switch {
+	case hasID && len(first) == geoNamesFields:
+		return []int{name: 1, latitude: 4, longitude: 5, country: 8, population: 14, asciiName: 2}
+	case hasID:
+		return []int{name: 1, latitude: 2, longitude: 3, country: 4, population: 5}
+	}
+	return []int{name: 0, latitude: 1, longitude: 2}
+}
+
+// isID is true of "490", "P17" and "CDG", but not of a name such as "Paris".
+func isID(field string) bool {
+	return !strings.Contains(field, " ") && (strings.ContainsAny(field, "0123456789") || len(field) <= 4 && strings.Trim(field, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "")
 }
 
 type place struct {
@@ -59,19 +66,20 @@ type atlas struct {
 	index  geoset.Index[int]
 }
 
-func readAtlas(path string) (*atlas, error) {
+func readAtlas(path, columns string) (*atlas, error) {
+	format := table.Format{Columns: placeColumns, Chosen: columns, Order: placeOrder}
 	a := new(atlas)
 	switch {
 	case path == "":
-		return a, placeFormat.Read("the sample", strings.NewReader(sample), a.add)
+		return a, format.Read("the sample", strings.NewReader(sample), a.add)
 	case strings.EqualFold(filepath.Ext(path), ".zip"):
-		return a, a.readZip(path)
+		return a, a.readZip(path, format)
 	}
-	return a, placeFormat.ReadFile(path, a.add)
+	return a, format.ReadFile(path, a.add)
 }
 
 // readZip reads an archive as GeoNames makes them: one file, and maybe a readme.
-func (a *atlas) readZip(path string) (err error) {
+func (a *atlas) readZip(path string, format table.Format) (err error) {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -90,7 +98,7 @@ func (a *atlas) readZip(path string) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return errors.Join(placeFormat.Read(path, r, a.add), r.Close())
+	return errors.Join(format.Read(path, r, a.add), r.Close())
 }
 
 func (a *atlas) add(row table.Row) error {
@@ -102,16 +110,17 @@ func (a *atlas) add(row table.Row) error {
 	if err != nil {
 		return err
 	}
-	if _, _, err := a.index.Set(len(a.places), geohash.Point{Lat: lat, Lon: lon}); err != nil {
+	_, _, err = a.index.Set(len(a.places), geohash.Point{Lat: lat, Lon: lon})
+	if err != nil {
 		return offGlobe(lat, lon)
 	}
 	// Clones, or each name would keep its whole line in memory.
-	p := place{name: strings.Clone(row.Text(name)), country: strings.Clone(row.Optional(country))}
-	if ascii := row.Optional(asciiName); ascii != p.name {
+	p := place{name: strings.Clone(row.Text(name)), country: strings.Clone(row.Text(country))}
+	if ascii := row.Text(asciiName); ascii != p.name {
 		p.asciiName = strings.Clone(ascii)
 	}
 	// The population only chooses among namesakes, so an odd one counts as unknown.
-	if people, err := strconv.ParseFloat(row.Optional(population), 64); err == nil && people > 0 {
+	if people, err := strconv.ParseFloat(row.Text(population), 64); err == nil && people > 0 {
 		p.population = people
 	}
 	a.places = append(a.places, p)

@@ -9,9 +9,12 @@
 //	name, latitude, longitude
 //	id, name, latitude, longitude, and perhaps country, population
 //
-// in decimal degrees. A header that names the columns may put them in any order.
-// Files are UTF-8, with tabs, commas or semicolons between the fields. Quotes,
-// title rows, blank rows, gzip (FILE.gz) and GeoNames's zip files are all fine.
+// in decimal degrees. A header that names the columns may put them in any order,
+// and titles may stand above it. Where its names are not the usual ones, choose
+// the columns with -columns stop,north,east or, by position, -columns 1,3,2.
+//
+// Files are UTF-8, with tabs, commas, semicolons, | or :: between the fields.
+// Quotes, blank rows, gzip (FILE.gz) and GeoNames's zip files are all fine.
 //
 // Case does not count in a name, and a country may follow it after a comma. Of
 // several places with one name the most populous is meant; if the file cannot
@@ -31,14 +34,15 @@ import (
 )
 
 type options struct {
-	places, near string
-	km           float64
-	n            int
+	places, columns, near string
+	km                    float64
+	n                     int
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.places, "places", "", "`file` of name, latitude, longitude, or a GeoNames dump (default: a small sample)")
+	flag.StringVar(&o.columns, "columns", "", "the `name,latitude,longitude` columns: names in the header, or positions from 1")
 	flag.StringVar(&o.near, "near", "", "a `place`: its name, or latitude,longitude (default: the file's first)")
 	flag.Float64Var(&o.km, "km", math.Inf(1), "look no further than this")
 	flag.IntVar(&o.n, "n", 10, "list at most this many places; 0 for all")
@@ -58,7 +62,7 @@ func run(w io.Writer, o options) error {
 	if !(o.km >= 0) || o.n < 0 {
 		return fmt.Errorf("-km %v and -n %d must both be 0 or more", o.km, o.n)
 	}
-	a, err := readAtlas(o.places)
+	a, err := readAtlas(o.places, o.columns)
 	if err != nil {
 		return err
 	}
@@ -78,7 +82,8 @@ func run(w io.Writer, o options) error {
 			continue
 		}
 		fmt.Fprintf(w, "%9.1f km  %s\n", hit.Distance/geohash.Kilometer, a.describe(hit.Key))
-		if listed++; listed == o.n {
+		listed++
+		if listed == o.n {
 			break
 		}
 	}

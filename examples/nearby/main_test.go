@@ -83,6 +83,24 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
+func TestColumnsAreFoundByName(t *testing.T) {
+	for o, want := range map[options]string{
+		{places: "testdata/nearby-lon-lat.csv", near: "48.86,2.35"}:                     "Near 48.86,2.35:\n      2.4 km  Paris Nord (48.881,2.355)\n",
+		{places: "testdata/nearby-unknown-name-column.csv"}:                             "Near Alpha (9.95,-9.7):\n    392.6 km  Beta (6.43,-9.43)\n",
+		{places: saved(t, "a", "stop,country,lon,lat\nA,FR,2,1\n")}:                     "Near A, FR (1,2):",
+		{places: saved(t, "a", "stop,east,north\nA,2,1\n"), columns: "stop,north,east"}: "Near A (1,2):",
+		{places: saved(t, "a", "A,2,1\n"), columns: "1,3,2"}:                            "Near A (1,2):",
+		{places: saved(t, "a", "stop,east,north\nA,2,1\n")}:                             "-columns",
+		{places: saved(t, "a", "stop,line,lat,lon\nA,red,1,2\n")}:                       "cannot tell which column is the name",
+		{places: saved(t, "a", "Paris,France,48,2\n")}:                                  "-columns",
+	} {
+		o.km = 500
+		if got := output(o); !strings.Contains(got, want) {
+			t.Errorf("%+v:\n%s\nwant\n%s", o, got, want)
+		}
+	}
+}
+
 func TestErrorsNameTheCause(t *testing.T) {
 	for _, c := range []struct{ content, near, want string }{
 		{"A,1,2\nB,-118.2,34\n", "", "places.csv:2: latitude -118.2, longitude 34 is off the globe"},

@@ -7,8 +7,12 @@
 //	go run ./index -file FILE -key sku -column colour  named by the file's header
 //
 // The key must be unique, and ranges follow its bytes, so 10 comes before 9. The
-// other column has few values, 1,000 at most. Files are UTF-8, with tabs, commas
-// or semicolons between the fields.
+// other column has few values, 1,000 at most, of which one may be the empty cell.
+//
+// Files are UTF-8, with tabs, commas, semicolons, | or :: between the fields.
+// Without a header, the key and the category are the first two columns. A header
+// may put them anywhere, under names such as id and type. Choose others with
+// -key and -column, or with -columns sku,colour or -columns 2,5.
 package main
 
 import (
@@ -22,10 +26,10 @@ import (
 )
 
 type options struct {
-	file, key, column string
-	rows              int
-	dir               string
-	patience          time.Duration // how long each operation is repeated
+	file, key, column, columns string
+	rows                       int
+	dir                        string
+	patience                   time.Duration // how long each operation is repeated
 }
 
 func main() {
@@ -33,6 +37,7 @@ func main() {
 	flag.StringVar(&o.file, "file", "", "`file` of key, category (default: generated rows)")
 	flag.StringVar(&o.key, "key", "", "`name` of the key in the file's header")
 	flag.StringVar(&o.column, "column", "", "`name` of the column of few values in the file's header")
+	flag.StringVar(&o.columns, "columns", "", "the `key,category` columns: names in the header, or positions from 1")
 	flag.IntVar(&o.rows, "rows", 200_000, "`number` of rows to generate")
 	flag.StringVar(&o.dir, "dir", "", "`folder` on the disk to measure (default: the temporary one)")
 	flag.Parse()

@@ -46,11 +46,21 @@ func TestFiles(t *testing.T) {
 		{file: file(t, "7\tred\n8\tblue\n9\tred\n")},
 		{file: file(t, "\ufeffStock;\r\n\r\nType;ID\r\nred;7,0\r\n\"blue\";8,0\r\nred;9,0")},
 		{file: file(t, "price,Part No.,Colour\n1,7,red\n1,8,blue\n2,9,red\n"), key: "Part No.", column: "colour"},
+		{file: file(t, "price,part,colour\n1,7,red\n1,8,blue\n2,9,red\n"), columns: "part,colour"},
+		{file: file(t, "red,7\nblue,8\nred,9\n"), columns: "2,1"},
+		{file: file(t, "id,price,shelf\n7,1,red\n8,1,blue\n9,2,red\n")},
 	} {
 		d := testkit.Must(load(o))
 		if !slices.Equal(d.keys, []string{"7", "8", "9"}) || !slices.Equal(d.column, []uint16{0, 1, 0}) {
 			t.Errorf("%+v gave %+v", o, d)
 		}
+	}
+}
+
+func TestAnEmptyCellIsAValue(t *testing.T) {
+	d := testkit.Must(load(options{file: "testdata/index-empty-cell.csv"}))
+	if !slices.Equal(d.keys, []string{"1", "2"}) || !slices.Equal(d.values, []string{"a", ""}) {
+		t.Errorf("got %+v", d)
 	}
 }
 
@@ -63,7 +73,10 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		`rows.csv:3: the key "a" is on line 1 too`: {file: file(t, "a,x\nb,x\na,y\n")},
 		"rows.csv:1001: the column has more than":  {file: file(t, varied.String())},
 		"no header names sku, size":                {file: file(t, "sku,colour\na,x\n"), key: "sku", column: "size"},
-		"-rows 0":                                  {},
+		`"part", "colour" looks like a header`:     {file: file(t, "part,colour\nA1,red\nB2,blue\n")},
+		`"who", "shelf" looks like a header`:       {file: file(t, "who,shelf\na,x\nb,x\nc,x\nd,x\ne,x\nf,x\ng,x\nh,x\n")},
+		"cannot tell which column is the category": {file: file(t, "id,size,colour\n1,S,red\n")},
+		"-rows 0": {},
 	} {
 		if _, err := load(o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

@@ -24,6 +24,7 @@ type config struct {
 	loginRate       int
 	hashers         int
 	proxies         []netip.Prefix
+	columns         string // of the file to import
 
 	// Not flags. Every process on one database must have the same lease.
 	lease        time.Duration

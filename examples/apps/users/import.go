@@ -20,10 +20,12 @@ const (
 	importBatch = 2000 // rows of one statement
 )
 
-var edgeFormat = table.Format{Plain: true, Columns: []table.Column{
-	{Names: []string{"user", "userid", "user1", "source", "from", "fromnodeid", "node1", "id1"}, Number: true},
-	{Names: []string{"friend", "friendid", "user2", "target", "to", "tonodeid", "node2", "id2"}, Number: true},
-}}
+var edgeColumns = []table.Column{
+	{Kind: table.Number, Names: "user userid user1 userid1 user1id usera fromuserid fromuser fromid fromnodeid from " +
+		"sourceid source src node1 id1 followerid follower requesterid senderid"},
+	{Kind: table.Number, Names: "friend friendid frienduserid user2 userid2 user2id userb touserid touser toid tonodeid to " +
+		"targetid target dst node2 id2 followeeid followee followedid addresseeid receiverid"},
+}
 
 type edge struct{ a, b int64 }
 
@@ -33,8 +35,9 @@ func sortEdges(edges []edge) {
 
 // readEdges returns each friendship of a file once, and counts the rows that
 // repeat one or that join a user to themselves.
-func readEdges(ctx context.Context, path string) (edges []edge, repeats, loops int, err error) {
-	err = edgeFormat.ReadFile(path, func(row table.Row) error {
+func readEdges(ctx context.Context, path, columns string) (edges []edge, repeats, loops int, err error) {
+	format := table.Format{Columns: edgeColumns, Chosen: columns, Plain: true}
+	err = format.ReadFile(path, func(row table.Row) error {
 		var ids [2]int64
 		for i := range ids {
 			id, err := row.Int(i)
@@ -67,7 +70,7 @@ func readEdges(ctx context.Context, path string) (edges []edge, repeats, loops i
 // importFile adds the friendships of a file, and the users who do not exist yet,
 // in one transaction. Servers may be running: when it returns, they all see them.
 func importFile(ctx context.Context, c config, path string, out io.Writer) error {
-	edges, repeats, loops, err := readEdges(ctx, path)
+	edges, repeats, loops, err := readEdges(ctx, path, c.columns)
 	if err != nil {
 		return err
 	}

@@ -14,20 +14,34 @@ import (
 
 func TestEdgeFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
-		"clean":           "0 1\n1 2\n2 30\n",
-		"Windows":         "\ufeff0 1\r\n\r\n1 2\r\n2 30",
-		"SNAP":            "# Undirected graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n2\t30\n",
-		"weights":         "% sym\n0 1 1\n1  2 5\n 2 30 1\n",
-		"CSV":             "user_id,friend_id\n0, 1\n\"1\",\"2\"\n2,30\n",
-		"spreadsheet":     "Friends;;\nsince;source;target\n2020;0.0;1.0\n2021;1;2\n2022;2;30\n;;\n",
-		"both directions": "1 0\n0 1\n2 1\n1 2\n30 2\n7 7\n",
+		"clean":            "0 1\n1 2\n2 30\n",
+		"Windows":          "\ufeff0 1\r\n\r\n1 2\r\n2 30",
+		"SNAP":             "# Undirected graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n2\t30\n",
+		"weights":          "% sym\n0 1 1\n1  2 5\n 2 30 1\n",
+		"CSV":              "user_id,friend_id\n0, 1\n\"1\",\"2\"\n2,30\n",
+		"spreadsheet":      "Friends;;\nsince;source;target\n2020;0.0;1.0\n2021;1;2\n2022;2;30\n;;\n",
+		"commented header": "# id source target\n7 0 1\n8 1 2\n9 2 30\n",
+		"some weights":     "0 1\n1 2 5\n2 30 5\n",
+		"both directions":  "1 0\n0 1\n2 1\n1 2\n30 2\n7 7\n",
 	} {
 		path := filepath.Join(t.TempDir(), "edges")
 		check(t, os.WriteFile(path, []byte(text), 0o600))
-		edges, _, _, err := readEdges(context.Background(), path)
+		edges, _, _, err := readEdges(context.Background(), path, "")
 		check(t, err)
 		same(t, name, f("%v", edges), "[{0 1} {1 2} {2 30}]")
 	}
+}
+
+func TestEdgeColumnsAreFoundByName(t *testing.T) {
+	edges, _, _, err := readEdges(t.Context(), "testdata/users-import-id-column.csv", "")
+	check(t, err)
+	same(t, "beside an id column", f("%v", edges), "[{10 20} {10 30} {20 30}]")
+
+	path := filepath.Join(t.TempDir(), "edges")
+	check(t, os.WriteFile(path, []byte("n,left,right\n1,10,20\n"), 0o600))
+	edges, _, _, err = readEdges(t.Context(), path, "left,right")
+	check(t, err)
+	same(t, "with -columns", f("%v", edges), "[{10 20}]")
 }
 
 func TestBadEdgeFileChangesNothing(t *testing.T) {
@@ -38,6 +52,8 @@ func TestBadEdgeFileChangesNothing(t *testing.T) {
 		"0 1\n1 2.5\n":                  ":2: the friend \"2.5\" is not a whole number",
 		"0 1\n-1 2\n":                   ":2: the id -1 is not from 0 to",
 		"0 1\n1 1000000000000001\n":     ":2: the id 1000000000000001 is not from 0 to",
+		"n,left,right\n1,10,20\n":       "-columns",
+		"id,user_id\n1,10\n":            "cannot tell which column is the friend",
 		"# nothing\n":                   "no rows",
 		"\xff\xfe0\x00 \x001\x00\n\x00": "not UTF-8",
 	} {

@@ -5,7 +5,7 @@
 //
 //	users [-addr 127.0.0.1:8080] -db FILE
 //	users [-addr 127.0.0.1:8080] -db postgres://... -redis ADDR
-//	users import -db FILE|postgres://... EDGES
+//	users import [-columns USER,FRIEND] -db FILE|postgres://... EDGES
 //
 // README.md has the routes and the design.
 package main
@@ -30,7 +30,7 @@ import (
 
 const usage = `usage: users [flags] -db FILE
        users [flags] -db postgres://... -redis ADDR
-       users import -db FILE|postgres://... EDGES`
+       users import [-columns USER,FRIEND] -db FILE|postgres://... EDGES`
 
 // errUsage means that the mistake has been reported.
 var errUsage = errors.New("usage")
@@ -63,6 +63,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.IntVar(&c.entries, "cache-entries", c.entries, "size of the cache, without -redis")
 	flags.IntVar(&c.loginRate, "login-rate", c.loginRate, "login attempts a minute for one name; an address gets ten times as many")
 	flags.IntVar(&c.hashers, "hashers", c.hashers, "passwords hashed at once, 19 MiB each")
+	flags.StringVar(&c.columns, "columns", "", "for import, the `user,friend` columns: names in the header, or positions from 1")
 	flags.Func("proxies", "`networks` of the proxies whose X-Forwarded-For is believed, such as 10.0.0.0/8,::1/128", c.addProxies)
 
 	var words []string // flags may stand before, between and after them

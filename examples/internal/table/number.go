@@ -2,10 +2,12 @@ package table
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -13,52 +15,73 @@ var (
 	errNotWhole  = errors.New("is not a whole number")
 	errRange     = errors.New("is out of range")
 	errAmbiguous = errors.New("could have a thousands separator or a decimal mark; save numbers without thousands separators")
-)
 
-// grouped matches 1,234 and 1.234, which mean different things by country.
-var grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	// grouped matches 1,234 and 1.234, which mean different things by country.
+	grouped        = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}[.,]\d{3}$`)
+	startsAsNumber = regexp.MustCompile(`^[-+−$€£]?[.,]?\d`).MatchString
+)
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
-// looksNumeric is true of numbers in any spelling, even one that is refused.
+func isWords(s string) bool { return !startsAsNumber(s) && strings.ContainsFunc(s, unicode.IsLetter) }
+
+// looksNumeric is true of numbers and times in any spelling, even one that is refused.
 func looksNumeric(s string) bool {
-	return strings.ContainsAny(s, "0123456789") && strings.Trim(s, "0123456789+-−.,eE '\u00a0\u202f") == ""
+	return strings.ContainsAny(s, "0123456789") && strings.Trim(s, "0123456789+-−.,:eE '\u00a0\u202f") == ""
 }
 
-// parseFloat takes a point or a comma as the decimal mark. Semicolons between
-// fields show that a comma is one.
-func parseFloat(text string, separator byte) (float64, error) {
-	text = strings.Replace(text, "−", "-", 1)
-	if strings.Contains(text, ",") {
-		if separator != ';' && grouped.MatchString(text) {
-			return 0, errAmbiguous
-		}
-		text = strings.Replace(text, ",", ".", 1)
+// ID is Text for an identifier, which a spreadsheet may have saved as 17.0.
+func (r Row) ID(column int) string {
+	text := r.Text(column)
+	if i := strings.IndexAny(text, ".,"); i > 0 && isDigits(text[:i]) && (text[i+1:] == "0" || text[i+1:] == "00") {
+		return text[:i]
 	}
-	v, err := strconv.ParseFloat(text, 64)
+	return text
+}
+
+// Float returns a column as a finite number, with a point or a comma as its
+// decimal mark. Semicolons between the fields show that the comma of 1,234 is one.
+func (r Row) Float(column int) (float64, error) {
+	text := r.Text(column)
+	if r.layout.separator != ";" && strings.Contains(text, ",") && grouped.MatchString(text) {
+		return 0, r.explain(column, errAmbiguous)
+	}
+	v, err := strconv.ParseFloat(strings.Replace(strings.Replace(text, "−", "-", 1), ",", ".", 1), 64)
 	switch {
 	case errors.Is(err, strconv.ErrRange):
-		return 0, errRange
+		return 0, r.explain(column, errRange)
 	case err != nil || !looksNumeric(text): // ParseFloat also takes NaN, Inf and hex
-		return 0, errNotNumber
+		return 0, r.explain(column, errNotNumber)
 	}
 	return v, nil
 }
 
-func parseInt(text string, separator byte) (int64, error) {
-	if v, err := strconv.ParseInt(text, 10, 64); err == nil {
+// Amount is Float for a quantity that may run into thousands. Between
+// semicolons, where the decimal mark is often a comma, it refuses 12.500.
+func (r Row) Amount(column int) (float64, error) {
+	if text := r.Text(column); r.layout.separator == ";" && strings.Contains(text, ".") && grouped.MatchString(text) {
+		return 0, r.explain(column, errAmbiguous)
+	}
+	return r.Float(column)
+}
+
+// Int returns a column as a whole number, which may be written as 4.0.
+func (r Row) Int(column int) (int64, error) {
+	if v, err := strconv.ParseInt(r.Text(column), 10, 64); err == nil {
 		return v, nil
 	}
-	v, err := parseFloat(text, separator)
+	v, err := r.Amount(column)
 	switch {
 	case err != nil:
 		return 0, err
-	case separator == ';' && strings.Contains(text, ".") && grouped.MatchString(text):
-		return 0, errAmbiguous
 	case v != math.Trunc(v):
-		return 0, errNotWhole
+		return 0, r.explain(column, errNotWhole)
 	case math.Abs(v) >= 1<<53: // digits may have been rounded away
-		return 0, errRange
+		return 0, r.explain(column, errRange)
 	}
 	return int64(v), nil
+}
+
+func (r Row) explain(column int, err error) error {
+	return fmt.Errorf("the %s %.40q %w", r.layout.Columns[column].label(), r.Text(column), err)
 }

@@ -1,49 +1,72 @@
 // Package table reads the example programs' input: rows of text and numbers,
-// as people and spreadsheets save them.
+// as people and spreadsheets save them. A column is found by its name, never
+// guessed:
 //
-// A file is UTF-8, with or without a byte-order mark, and may be gzipped. Tabs,
-// commas or semicolons separate its fields, which may be quoted. Title rows, a
-// header and blank rows are passed over. A header that names the columns may
-// put them in any order; further columns are ignored. Any other row that does
-// not fit is an error that gives the file, the line and the cause.
+//   - The header is the first row that names the wanted columns, in any order
+//     and case. It fixes the separator (tab, semicolon, ::, | or comma), and the
+//     rows above it are titles. If one column is not named and only one other
+//     can be it, that one is taken.
+//   - A file with no header is data from its first row, in the documented order.
+//   - Anything else is refused, with the -columns flag that settles it.
+//
+// A file is UTF-8, with or without a byte order mark, and may be gzipped. Fields
+// may be quoted. Blank rows and further columns are passed over.
 package table
 
 import (
+	"bufio"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
-// A Column is a field that every row must have.
+// A Kind says what a column holds, and so which columns can stand in for it.
+type Kind int
+
+// The kinds of column.
+const (
+	ID     Kind = iota // words or numbers
+	Name               // words, as a rule
+	Number             // numbers
+)
+
+// A Column is a field that a program wants.
 type Column struct {
-	// Names are what a header may call it, best first; case, spaces and
-	// punctuation do not count. Messages use the first.
-	Names []string
-	// Number says that it holds numbers, which tells data from a header.
-	Number bool
-	// Words says that it seldom does, which tells one layout from another.
-	Words bool
+	// Names are what a header may call it, best first, in lower case. Spaces,
+	// punctuation and a unit in brackets do not count. Messages use the first.
+	Names string // separated by spaces
+	Kind  Kind
+	// MayBeEmpty allows rows to leave it empty, and Optional also allows a file
+	// to lack it. Optional columns come last.
+	MayBeEmpty, Optional bool
 }
+
+func (c Column) label() string { return strings.Fields(c.Names)[0] }
 
 // A Format describes the rows that a program wants.
 type Format struct {
 	Columns []Column
-	// Optional are columns that a file or a row may lack.
-	Optional []Column
-	// Layouts are the positions at which Columns may stand when no header names
-	// them. The one that fits most rows is taken, the earliest at a tie. Nil
-	// means the first fields, in order. Further positions are those of Optional,
-	// with -1 for one that is absent.
-	Layouts [][]int
-	// Header requires a header that names the columns.
-	Header bool
+	// Chosen is the value of the -columns flag: the name in the header, or the
+	// position from 1, of each column that is not optional.
+	Chosen string
+	// Flag is that flag's name, if it is not -columns.
+	Flag string
+	// Order returns the positions of Columns in a file with no header and this
+	// first row, if they are not simply the first fields.
+	Order func(first []string) []int
 	// Plain also allows fields separated by spaces, and comment lines that
 	// start with # or %.
 	Plain bool
+	// Latin1 allows that encoding between | and ::, as MovieLens has it.
+	Latin1 bool
 }
 
 // ReadFile is [Format.Read] on a file, which is unpacked if its name ends in .gz.
@@ -53,46 +76,49 @@ func (f Format) ReadFile(path string, visit func(Row) error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	var r io.Reader = file
-	if strings.HasSuffix(path, ".gz") {
-		if r, err = gzip.NewReader(file); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
+	if !strings.EqualFold(filepath.Ext(path), ".gz") {
+		return f.Read(path, file, visit)
 	}
-	return f.Read(path, r, visit)
+	unpacked, err := gzip.NewReader(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return f.Read(path, unpacked, visit)
 }
 
 // Read calls visit for each row of data, and stops at the first error, its own
 // or visit's, which it returns as "name:line: cause". A file without any row of
 // data is an error too.
 func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
-	lines := newLines(r, f.Plain)
-	sample := lines.peek(sampleLines)
-	shape := f.detect(sample)
-	if f.Header && !shape.named && len(sample) > 0 {
-		return fmt.Errorf("%s: no header names %s", name, shape.wanted())
+	buffered := bufio.NewReaderSize(r, maxLineBytes)
+	head, err := buffered.Peek(maxLineBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	lines.skip(shape.skip)
-
+	l, err := f.findLayout(string(head))
+	if err != nil {
+		return fmt.Errorf("%s:%d: %w", name, max(l.header.line, 1), err)
+	}
 	rows := 0
-	for {
-		number, fields, err := lines.record(shape.separator)
-		if errors.Is(err, io.EOF) {
-			break
+	for rec := range f.records(buffered, l.separator) {
+		// Files that were joined repeat their header.
+		if rec.line <= l.header.line || rec.comment || rec.err == nil && slices.Equal(rec.fields, l.header.fields) {
+			continue
 		}
-		if err == nil && len(fields) > 0 {
-			rows++
-			row := Row{Line: number, fields: fields, shape: shape}
-			if err = row.check(); err == nil {
-				err = visit(row)
-			}
+		rows++
+		err := cmp.Or(rec.err, l.check(rec.fields))
+		if err == nil {
+			err = visit(Row{rec.line, rec.fields, &l})
+		}
+		if err != nil && rows == 1 && rec.err == nil {
+			err = l.explainFirstRow(err, rec.fields)
 		}
 		if err != nil {
-			return fmt.Errorf("%s:%d: %w", name, number, err)
+			return fmt.Errorf("%s:%d: %w", name, rec.line, err)
 		}
 	}
 	if rows == 0 {
-		return fmt.Errorf("%s: no rows of %s", name, shape.wanted())
+		return fmt.Errorf("%s: no rows of %s", name, f.wanted())
 	}
 	return nil
 }
@@ -101,58 +127,33 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 type Row struct {
 	Line   int // from 1
 	fields []string
-	shape  *shape
+	layout *layout
 }
 
-func (r Row) check() error {
-	if len(r.fields) > r.shape.width {
-		return fmt.Errorf("%d fields where other rows have %d; quote a value that contains %q",
-			len(r.fields), r.shape.width, r.shape.separator)
+// Text returns a column without its quotes and surrounding spaces, or "" if the
+// row lacks it.
+func (r Row) Text(column int) string { return cell(r.fields, r.layout.position(column)) }
+
+// Heading returns what the header calls a column, or "" if there is no header.
+func (r Row) Heading(column int) string {
+	return cell(r.layout.header.fields, r.layout.position(column))
+}
+
+// Position returns where the file has a column, from 1.
+func (r Row) Position(column int) int { return r.layout.position(column) + 1 }
+
+func cell(fields []string, position int) string {
+	if position < 0 || position >= len(fields) {
+		return ""
 	}
-	for i, at := range r.shape.positions {
-		if at >= len(r.fields) || r.fields[at] == "" {
-			return fmt.Errorf("the %s is missing; want %s", r.shape.columns[i].Names[0], r.shape.wanted())
-		}
+	return fields[position]
+}
+
+// Printable returns a field as it is, or quoted if it holds a control character,
+// which could break the output's lines or steer the terminal.
+func Printable(field string) string {
+	if strings.ContainsFunc(field, unicode.IsControl) {
+		return strconv.Quote(field)
 	}
-	return nil
-}
-
-// Text returns a column without its quotes and surrounding spaces.
-func (r Row) Text(column int) string { return r.fields[r.shape.positions[column]] }
-
-// Optional is Text for an index into [Format.Optional], and empty if the row
-// lacks that column.
-func (r Row) Optional(column int) string {
-	if at := r.shape.optional; column < len(at) && at[column] >= 0 && at[column] < len(r.fields) {
-		return r.fields[at[column]]
-	}
-	return ""
-}
-
-// ID is Text for an identifier, which a spreadsheet may have saved as 17.0.
-func (r Row) ID(column int) string {
-	text := r.Text(column)
-	if i := strings.IndexAny(text, ".,"); i > 0 && isDigits(text[:i]) && slices.Contains([]string{"0", "00"}, text[i+1:]) {
-		return text[:i]
-	}
-	return text
-}
-
-// Float returns a column as a finite number.
-func (r Row) Float(column int) (float64, error) {
-	v, err := parseFloat(r.Text(column), r.shape.separator)
-	return v, r.explain(column, err)
-}
-
-// Int returns a column as a whole number, which may be written as 4.0.
-func (r Row) Int(column int) (int64, error) {
-	v, err := parseInt(r.Text(column), r.shape.separator)
-	return v, r.explain(column, err)
-}
-
-func (r Row) explain(column int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the %s %.40q %w", r.shape.columns[column].Names[0], r.Text(column), err)
+	return field
 }

@@ -12,16 +12,16 @@ import (
 )
 
 var ratings = Format{Columns: []Column{
-	{Names: []string{"user", "userid"}},
-	{Names: []string{"song"}},
-	{Names: []string{"score"}, Number: true},
+	{Names: "user userid"},
+	{Names: "song", Kind: Name},
+	{Names: "score", Kind: Number},
 }}
 
 // collect renders rows whose last column is a whole number.
 func collect(out *[]string) func(Row) error {
 	return func(r Row) error {
-		n, err := r.Int(len(r.shape.columns) - 1)
-		for i := range len(r.shape.columns) - 1 {
+		n, err := r.Int(len(r.layout.Columns) - 1)
+		for i := range len(r.layout.Columns) - 1 {
 			*out = append(*out, r.ID(i))
 		}
 		*out = append(*out, fmt.Sprint(n))
@@ -44,12 +44,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"semicolons":        "ann;7,0;4,0\nbo;A, B;−1\n",
 		"all quoted":        "\"ann\",\"7\",\"4\"\n\"bo\", \"A, B\" ,\"-1\"\n",
 		"BOM and CRLF":      "\ufeffann\t7\t4\r\nbo\tA, B\t-1\r\n",
-		"bare CR":           "ann\t7\t4\rbo\tA, B\t-1\r",
+		"CR CR LF":          "ann,7,\"4\"\r\r\nbo,\"A, B\",\"-1\"\r\r\n",
+		"bars":              "ann|7|4\nbo|A, B|-1\n",
+		"double colons":     "ann::7::4\nbo::A, B::-1\n",
+		"Excel's hint":      "sep=;\nann;7;4\nbo;A, B;-1\n",
+		"joined":            "user;song;score\nann;7;4\n\ufeffuser;song;score\nbo;A, B;-1\n",
+		"units":             "user;song;Score (stars)\nann;7;4\nbo;A, B;-1\n",
+		"the only words":    "user;year;Lied;score\nann;1;7;4\nbo;2;A, B;-1\n",
+		"the only number":   ";user;song;mood;Note;\n0;ann;7;glad;4;\n1;bo;A, B;sad;-1;\n",
 		"header":            "user\tsong\tscore\nann\t7\t4\nbo\tA, B\t-1\n",
-		"foreign header":    "Hörer;Lied;Note\nann;7;4\nbo;A, B;-1\n",
+		"one unknown name":  "user;song;Note\nann;7;4\nbo;A, B;-1\n",
 		"reordered":         "Score,when,User ID,Song\n4,,ann,7\n-1,May,bo,\"A, B\"\n",
-		"title":             "Ratings, May 2026\n\nann,7,4\nbo,\"A, B\",-1\n",
-		"title and header":  "sep=;\nRatings;;\n;;\nwho;what;stars\nann;7;4\nbo;A, B;-1\n",
+		"title":             "Ratings, May 2026\n\"Best\" of,week,12\nuser,week,12\nuser,song,score\nann,7,4\nbo,\"A, B\",-1\n",
+		"title and header":  "sep=;\nRatings;;\n;;\nwho;song;score\nann;7;4\nbo;A, B;-1\n",
 		"blank rows":        "\nann,7,4\n,,\n  \nbo,\"A, B\",-1\n,,\n",
 		"floats and spaces": " ann \t7.0\t4.0\t\nbo\tA, B\t-1e0\t\n",
 		"further column":    "ann\t7\t4\t1999\nbo\tA, B\t-1\t2001\n",
@@ -73,25 +80,36 @@ func TestQuotes(t *testing.T) {
 
 func TestBadRowsNameLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                     "f: no rows of user, song, score",
-		"user,song,score\n":                    "f: no rows",
-		"a,x,1\n\nb,y,good\n":                  `f:3: the score "good" is not a number`,
-		"1,2,good\n3,4,5\n":                    `f:1: the score "good" is not a number`,
-		"a,x,good\na,y,5\n":                    `f:1: the score "good" is not a number`,
-		"who,what,stars\nb,x,good\na,y,5\n":    `f:2: the score "good" is not a number`,
-		"1,2\n3,4,5\n":                         "f:1: the score is missing",
-		"a,x,1\nb,,2\n":                        "f:2: the song is missing",
-		"a,x,1\nb,y,4,5\n":                     "f:2: 4 fields where other rows have 3",
-		"a,x,1\nb,y,4.5\n":                     "is not a whole number",
-		"a,x,1\nb,y,NaN\n":                     "is not a number",
-		"a,x,1\nb,y,1e300\n":                   "is out of range",
-		"a\tx\t1,234\n":                        "thousands separator",
-		"a;x;1.000\n":                          "thousands separator",
-		"a,x,1\nb,\"y,2\nc,z,3\n":              "f:2: a quote is never closed",
-		"a,x,1\nb,\"y,2\nc,\"z\",3\n":          "f:2: a quote is never closed",
-		"a,x,1\nb,caf\xe9,2\n":                 "f:2: this is not UTF-8",
-		"a\x00,\x00x\x00,\x001\x00":            "f:1: this is not UTF-8",
-		"a,x,1\n" + strings.Repeat("y", 2<<20): "f:2: the line is longer",
+		"":                                              "f: no rows of user, song, score",
+		"user,song,score\n":                             "f: no rows",
+		"a,x,1\n\nb,y,good\n":                           `f:3: the score "good" is not a number`,
+		"1,2,good\n3,4,5\n":                             `f:1: the score "good" is not a number`,
+		"a,x,good\na,y,5\n":                             `f:1: the score "good" is not a number`,
+		"who,what,stars\nb,x,good\na,y,5\n":             `f:1: the score "stars" is not a number`,
+		"a,x,1,000\nb,y,5\n":                            "f:2: 3 fields where the first row has 4",
+		"user,song,score\na,x,1,000\n":                  "f:2: 4 fields where the first row has 3",
+		"a,x,1\rb,y,2\r":                                "f:1: the lines end in a bare CR",
+		"My ratings\na,x,1\n":                           "remove it if it is a title",
+		"user,song,a,b\nu,x,1,2\n":                      "f:1: cannot tell which column is the score\n  columns found:  [\"user\" \"song\" \"a\" \"b\"]\n  columns wanted: user, song, score\n  choose them in that order with -columns",
+		"user,song,score,score\nu,x,1,2\n":              "cannot tell which column is the score",
+		"user,song,2026\nu,x,1\n":                       "cannot tell which column is the score",
+		"id,song,score\n1,x,1\n":                        "cannot tell which column is the user",
+		"a,x,1\nb,x,1\nc,x,1\nuser,song,score\nv,x,1\n": "f:4: this looks like a header",
+		"a,x,1\nuser,song,oops\nv,x,1\n":                "f:2: this looks like a header",
+		"\xff\xfeu\x00\t\x00":                           "f:1: this is not UTF-8",
+		"1,2\n3,4,5\n":                                  "f:1: the score is missing",
+		"a,x,1\nb,,2\n":                                 "f:2: the song is missing",
+		"a,x,1\nb,y,4,5\n":                              "f:2: 4 fields where the first row has 3",
+		"a,x,1\nb,y,4.5\n":                              "is not a whole number",
+		"a,x,1\nb,y,NaN\n":                              "is not a number",
+		"a,x,1\nb,y,1e300\n":                            "is out of range",
+		"a\tx\t1,234\n":                                 "thousands separator",
+		"a;x;1.000\n":                                   "thousands separator",
+		"a,x,1\nb,\"y,2\nc,z,3\n":                       "f:2: a quote is never closed",
+		"a,x,1\nb,\"y,2\nc,\"z\",3\n":                   "f:2: a quote is never closed",
+		"a,x,1\nb,caf\xe9,2\n":                          "f:2: this is not UTF-8",
+		"a\x00,\x00x\x00,\x001\x00":                     "f:1: this is not UTF-8",
+		"a,x,1\n" + strings.Repeat("y", 2<<20):          "f:2: the line is longer",
 	} {
 		if got := read(ratings, text); !strings.Contains(got, want) {
 			t.Errorf("%.40q: got %s, want %s", text, got, want)
@@ -99,13 +117,35 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 	}
 }
 
-func TestLayoutsAndPlainFiles(t *testing.T) {
-	f := Format{
-		Columns: []Column{{Names: []string{"name"}}, {Names: []string{"size"}, Number: true}},
-		Layouts: [][]int{{0, 1}, {1, 2}},
-		Plain:   true,
+func TestChosenColumns(t *testing.T) {
+	const headed, bare = "Title\nstars,was,wer,score\n4,x,ann,9\n", "4,x,ann\n"
+	for _, c := range []struct{ chosen, text, want string }{
+		{"wer, WAS,stars", headed, "ann|x|4"},
+		{"wer,2,1", headed, "ann|x|4"},
+		{"3,2,1", headed, "ann|x|4"},
+		{"3,2,1", bare, "ann|x|4"},
+		{"1,2,3", "1,2,3\n", "1|2|3"},
+		{"1,2,3", "user,song,3\n", "user|song|3"},
+		{`wer,"a, b",2026`, "2026;a, b;wer\n4;x;ann\n", "ann|x|4"},
+		{"1,2,3", "a,x,good\nb,y,1\n", `f:1: the score "good" is not a number`},
+		{"wer,was,wie", headed, "no header names wer, was, wie"},
+		{"a,b,c", headed, "no header names a, b, c"},
+		{"3,2,4", bare, "f:1: the score is missing"},
+		{"0,1,2", bare, "positions count from 1"},
+		{"1,1,2", bare, "the same column twice"},
+		{"1,2", bare, "want a name or a position for each of user, song, score"},
+	} {
+		f := ratings
+		f.Chosen = c.chosen
+		if got := read(f, c.text); !strings.Contains(got, c.want) {
+			t.Errorf("%s of %q: got %s, want %s", c.chosen, c.text, got, c.want)
+		}
 	}
-	for _, text := range []string{"# made up\na  1\n% more\n b 2\n", "8\ta\t1\tz\n9\tb\t2\tz\n"} {
+}
+
+func TestPlainFiles(t *testing.T) {
+	f := Format{Columns: []Column{{Names: "name"}, {Names: "size", Kind: Number}}, Plain: true}
+	for _, text := range []string{"# made up\na  1\n% more\n b 2\n", "# n\tsize\tname\n8\t1\ta\n9\t2\tb\n", "a,1\n# the \"rest\nb,2,x\n"} {
 		if got := read(f, text); got != "a|1|b|2" {
 			t.Errorf("%q: %s", text, got)
 		}
@@ -113,11 +153,16 @@ func TestLayoutsAndPlainFiles(t *testing.T) {
 }
 
 func TestSpreadsheetErrorsAreNotComments(t *testing.T) {
-	f := Format{Columns: []Column{{Names: []string{"size"}, Number: true}}, Plain: true}
+	f := Format{Columns: []Column{{Names: "size", Kind: Number}, {Names: "count", Kind: Number}}, Plain: true}
+	visit := func(r Row) error {
+		_, err := r.Int(0)
+		return err
+	}
 	for _, cell := range []string{"#DIV/0!", "#N/A", "#NAME?", "#REF!", "####"} {
 		want := fmt.Sprintf("f:4: the size %q is not a number", cell)
-		if got := read(f, "#NOTE! 1,2\n####\n1\t2\n"+cell+"\t3\n"); got != want {
-			t.Errorf("got %s, want %s", got, want)
+		text := "#NOTE! 1,2\n####\n1\t2\n" + cell + "\t3\n"
+		if err := f.Read("f", strings.NewReader(text), visit); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
