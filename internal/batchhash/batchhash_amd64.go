@@ -1,0 +1,41 @@
+//go:build !purego
+
+package batchhash
+
+import (
+	"unsafe"
+
+	"github.com/marrow/marrow/internal/isa"
+)
+
+// lanes is how many keys a vector holds.
+const lanes = 8
+
+// xxh64Vectors hashes keys[:done], but for any longer than maxVectorKey, and reports
+// whether there were such keys.
+func xxh64Vectors[K Key](set isa.Set, hashes []uint64, keys []K) (done int, skipped bool) {
+	done = len(keys) &^ (lanes - 1)
+	if !set.Has(isa.AVX512) || done == 0 {
+		return 0, false
+	}
+	return done, xxh64AVX512(hashes[:done], unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]))
+}
+
+// murmurVectors is like xxh64Vectors. Each key has its own seed in seeds, unless
+// that is nil.
+func murmurVectors[K Key](set isa.Set, hashes []uint64, keys []K, seed uint64, seeds []uint64) (done int, skipped bool) {
+	done = len(keys) &^ (lanes - 1)
+	if !set.Has(isa.AVX512) || done == 0 {
+		return 0, false
+	}
+	return done, murmurAVX512(hashes[:done], unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), seed, unsafe.SliceData(seeds))
+}
+
+// The kernels take a string or slice header for each of the hashes, whose number is
+// a positive multiple of lanes. The headers lie stride bytes apart.
+
+//go:noescape
+func xxh64AVX512(hashes []uint64, keys unsafe.Pointer, stride uintptr) (skipped bool)
+
+//go:noescape
+func murmurAVX512(hashes []uint64, keys unsafe.Pointer, stride uintptr, seed uint64, seeds *uint64) (skipped bool)
