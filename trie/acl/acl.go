@@ -3,8 +3,11 @@ package acl
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
+
+	"github.com/marrow/marrow/internal/textform"
 )
 
 // ErrInvalid is the error for a malformed pattern.
@@ -18,31 +21,43 @@ type Rule struct {
 
 // Rules is a fixed set of rules, made by [New]. The zero value and a nil pointer
 // deny everything. Rules may be copied.
+//
+// Rules has no stored form, so encoding/json gives an error for it. Store the []Rule.
 type Rules struct {
-	rules []Rule
-	tree  tree
+	rules   []Rule
+	exact   tree  // every rule, as it is written
+	denials *tree // the deny rules again, in canonical spelling; nil if there are none
 }
 
 // New compiles rules. A malformed pattern, or one of more than 8,192 bytes, gives
 // [ErrInvalid] with the pattern and what is wrong with it.
 func New(rules ...Rule) (*Rules, error) {
-	b := newBuilder(slices.Clone(rules))
+	rules = slices.Clone(rules)
+	exact, denials := newBuilder(rules), newBuilder(rules)
 	for i, rule := range rules {
 		p, err := parsePattern(rule.Pattern)
 		if err != nil {
 			return nil, fmt.Errorf("%w %.200q: %w", ErrInvalid, rule.Pattern, err)
 		}
-		b.add(p, i)
+		exact.add(p, i)
+		if !rule.Allow {
+			denials.add(p.canonical(), i)
+		}
 	}
-	return &Rules{b.rules, b.finish()}, nil
+	r := &Rules{rules: rules, exact: exact.finish()}
+	if slices.ContainsFunc(rules, func(rule Rule) bool { return !rule.Allow }) {
+		t := denials.finish()
+		t.canonical = true
+		r.denials = &t
+	}
+	return r, nil
 }
 
 // Allows reports whether the rules allow a request. The target is as on the request
 // line: a path that is still escaped, with or without a query, or a whole URL. Do
 // not pass a URL's Path field, which has been decoded once already.
 func (r *Rules) Allows(method, target string) bool {
-	v := r.decide(method, target)
-	return v != nil && v.allow
+	return r.decide(method, target).allows()
 }
 
 // Match returns the rule that decides a request, as for a log. If there is none,
@@ -54,16 +69,19 @@ func (r *Rules) Match(method, target string) (rule Rule, ok bool) {
 	return Rule{}, false
 }
 
-func (r *Rules) decide(method, target string) *verdict {
-	if r == nil || len(r.rules) == 0 {
-		return nil
-	}
-	path, ok := requestPath(method, target)
-	if !ok {
-		return nil
-	}
-	return r.tree.match(root, method, path)
-}
+// String returns a summary, without the patterns.
+func (r Rules) String() string { return fmt.Sprintf("acl.Rules{%d rules}", len(r.rules)) }
+
+// LogValue gives log/slog the same summary.
+func (r Rules) LogValue() slog.Value { return slog.StringValue(r.String()) }
+
+// MarshalText gives an error that matches [errors.ErrUnsupported].
+func (Rules) MarshalText() ([]byte, error) { return nil, errNotStored }
+
+// UnmarshalText gives an error that matches [errors.ErrUnsupported].
+func (*Rules) UnmarshalText([]byte) error { return errNotStored }
+
+var errNotStored = textform.Refuse("acl", "Rules", "store the []Rule, and pass it to New")
 
 // Middleware answers 403 Forbidden to a request that the caller's rules do not
 // allow, and passes on the others. For each request, rulesFor returns the rules of
@@ -74,13 +92,23 @@ func (r *Rules) decide(method, target string) *verdict {
 func Middleware(rulesFor func(*http.Request) *Rules) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			path := r.URL.EscapedPath()
-			// What StripPrefix leaves of a path must not pass for a whole URL.
-			if !rooted(path) || !rulesFor(r).Allows(r.Method, path) {
+			if !rulesFor(r).allowsRequest(r) {
 				http.Error(w, http.StatusText(http.StatusForbidden), http.StatusForbidden)
 				return
 			}
 			next.ServeHTTP(w, r)
 		})
 	}
+}
+
+// allowsRequest judges both forms of a request's path, as the next handler may use
+// either. ServeMux routes by EscapedPath and chi by RawPath, and the two differ when
+// RawPath has a byte that should have been escaped, or when only Path was rewritten.
+func (r *Rules) allowsRequest(req *http.Request) bool {
+	allows := func(path string) bool {
+		// What StripPrefix leaves of a path must not pass for a whole URL.
+		return rooted(path) && r.Allows(req.Method, path)
+	}
+	escaped, raw := req.URL.EscapedPath(), req.URL.RawPath
+	return allows(escaped) && (raw == "" || raw == escaped || allows(raw))
 }

@@ -1,8 +1,10 @@
 package acl
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -36,7 +38,7 @@ func TestDecisions(t *testing.T) {
 				"GET /public/.., GET /public/./x, GET /public//x, GET /public/a%2Fb, GET /public/%, GET /public/\n, " +
 				"GET public/x, GET http://public/x, GET http://host/public/../admin/x, CONNECT http://host/public/x",
 		},
-		{"/*, !/admin/*", "GET /, GET /admin, GET /x/admin/", "GET /%61dmin/x, GET /admin%2Fx, GET http://host/admin/, GET http://host, CONNECT host:443"},
+		{"/*, !/admin/*", "GET /, GET /admin.js, GET /x/admin/", "GET /admin, GET /%61dmin/x, GET /admin%2Fx, GET http://host/admin/, GET http://host, CONNECT host:443"},
 		{"/users/{id}/comments, /{kind}/{id}", "GET /users/1, GET /users/1/comments", "GET /users/, GET /users//comments, GET /posts/1/comments"},
 		{"!/a/*, /a/b", "GET /a/b", "GET /a/b/, GET /a/c"},
 		{"!/a/*, /a/{x}, !/a/b", "GET /a/c", "GET /a/b, GET /a/, GET /a/c/d"},
@@ -66,7 +68,7 @@ func TestMalformedPatterns(t *testing.T) {
 		"", "a", "*", "GET", "GET ", "GET a", " /a", "/a ", "/a b", "/a\n", "/a\u200b", "/a\u00a0", "\uFEFF/a",
 		"get /a", "GET,PUT /a", "GET PUT /a", "* /a", "1 /a", "GET/a", "host/a", "http://host/a",
 		"/a*", "/*/a", "/*/", "/**", "/*/*", "/*.js", "/{", "/}", "/{}", "/{a", "/a{b}", "/{a}b", "/{a}{b}", "/{a...}", "/{$}", "/{id:[0-9]+}",
-		"//", "//*", "/a//b", "/a//*", "/./a", "/a/..", "/%2e%2e/a", "/a%2Fb", "/a%", "/a%zz", "/a?x=1", "/a#x",
+		"//", "//*", "/a//b", "/a//*", "/./a", "/a/..", "/%2e%2e/a", "/..;/a", `/a\..`, "/a%2Fb", "/a%", "/a%zz", "/a?x=1", "/a#x",
 	} {
 		r, err := New(Rule{"/fine", true}, Rule{p, false})
 		if r != nil || !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), strconv.Quote(p)) {
@@ -140,7 +142,8 @@ func TestMiddleware(t *testing.T) {
 		f := strings.Fields(request)
 		r, w := httptest.NewRequest(f[1], f[2], nil), httptest.NewRecorder()
 		r.Header.Set("App", f[0])
-		if handler.ServeHTTP(w, r); w.Code != want || strings.Contains(w.Body.String(), "reached") != (want == 200) {
+		handler.ServeHTTP(w, r)
+		if w.Code != want || strings.Contains(w.Body.String(), "reached") != (want == 200) {
 			t.Errorf("%s: %d %q, want %d", request, w.Code, w.Body, want)
 		}
 	}
@@ -161,4 +164,47 @@ func TestSwapWhileChecking(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestMiddlewareJudgesBothPaths(t *testing.T) {
+	rules := testkit.Must(New(Rule{"GET /docs/{id}/preview", true}))
+	passes := func(r *http.Request) (passed bool) {
+		next := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { passed = true })
+		Middleware(func(*http.Request) *Rules { return rules })(next).ServeHTTP(httptest.NewRecorder(), r)
+		return passed
+	}
+	for target, want := range map[string]bool{
+		"/docs/7|%2Fpreview": false, "/docs/é%2Fpreview": false, "/docs/7#/preview": false, `/docs/7\x/preview`: false,
+		"/docs/7|/preview": true, "/docs/é/preview": true, "/docs/C%23/preview": true, "/docs/%37/preview": true,
+	} {
+		for _, target := range []string{target, "http://host" + target} {
+			if passed := passes(httptest.NewRequest("GET", target, nil)); passed != want || rules.Allows("GET", target) != want {
+				t.Errorf("%s: passed %t, want %t from it and from Allows", target, passed, want)
+			}
+		}
+	}
+	for _, paths := range [][2]string{{"/docs/7", "/docs/%37/preview"}, {"/docs/7/preview", "/docs/%37"}} {
+		r := httptest.NewRequest("GET", "/", nil)
+		r.URL.Path, r.URL.RawPath = paths[0], paths[1]
+		if passes(r) {
+			t.Errorf("Path %s with RawPath %s passed", paths[0], paths[1])
+		}
+	}
+}
+
+func TestJSONAndPrinting(t *testing.T) {
+	r := testkit.Must(New(rulesOf("/secret, !/b")...))
+	if _, err := json.Marshal(struct{ R Rules }{*r}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Marshal: %v", err)
+	}
+	if err := json.Unmarshal([]byte(`""`), r); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Unmarshal: %v", err)
+	}
+	var log strings.Builder
+	slog.New(slog.NewJSONHandler(&log, nil)).Info("", "rules", *r)
+	for _, got := range []string{fmt.Sprint(r), fmt.Sprintf("%+v", *r), log.String()} {
+		if !strings.Contains(got, "acl.Rules{2 rules}") {
+			t.Errorf("printed as %s", got)
+		}
+	}
 }

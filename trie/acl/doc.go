@@ -9,8 +9,8 @@
 //	/users/{id}/posts     {id} is any one segment that is not empty
 //	POST /pkg.Service/*   POST only; a GET rule also covers HEAD
 //
-// Methods are in capitals, and case matters in paths. Percent-escapes are decoded,
-// so %2A is a plain star.
+// Methods are in capitals. The query is ignored, and percent-escapes are decoded, so
+// %2A is a plain star. A rule that allows is exact, and case matters to it.
 //
 // # Which rule decides
 //
@@ -26,14 +26,36 @@
 // The path comes before the method, so denying "DELETE /*" does not override
 // allowing "/files/*"; deny "DELETE /files/*" for that.
 //
+// # What a deny rule covers
+//
+// Servers give one resource many spellings, and a deny rule covers them all. Denying
+// "/a/cost" also denies
+//
+//	/a/COST                   another case, of the method too (Express, IIS)
+//	/a/cost/                  a final slash, more or less: "/a/*" denies /a too
+//	/a/cost;x  /a/;x/cost     parameters (Tomcat, Jetty)
+//	/a/cost#x  /a/cost%00x    an early end (nginx, programs in C)
+//	/a\cost    /a%5Ccost      a backslash for a slash (Node, IIS)
+//	/a/cost.   /a/cost%20     final dots, white space, or ::$DATA (Windows)
+//	/a/%2563ost               escapes of escapes (a proxy that decodes)
+//	/a/ｃost                  full-width letters and overlong UTF-8
+//
+// A rule that names such a spelling, and is at least as specific, still allows it:
+// "/a/COST" does, and "/a/*" does not.
+//
+// A name that differs in more than that is another resource. If your server answers
+// /a/cost.json or /a/cost/x from the same handler, or equates the composed and
+// decomposed forms of "é", deny those as well.
+//
 // # Paths that are always denied
 //
-// The rules must see the path that the handler will. The query is ignored and
-// escapes are decoded, as [net/http.ServeMux] does. A path that servers read in
-// different ways matches no rule: one with a "." or ".." segment, escaped or not,
-// a doubled slash, an escaped slash, or a broken escape. As in net/http, a
-// semicolon or backslash is an ordinary character. If the server behind the rules
-// gives those a meaning, or ignores case, list what is allowed and not what is denied.
+// No rule matches a path with a doubled slash, an escaped slash, a broken escape, or a
+// segment that is "." or ".." in any of the spellings above, such as "..;" or "..%5C".
+// Nor does one whose wildcards hide so many delimiters that it has over 64 readings.
+//
+// An unescaped "#", ";" or backslash must not carry a request out of what is allowed.
+// Allowing only "/docs/{id}/preview" admits /docs/7;v=2/preview, but not
+// /docs/7#/preview, which is /docs/7 to many servers. Escaped, they are text to it.
 //
 // # Cost
 //
@@ -43,8 +65,9 @@
 //	   \--- admin -- *
 //
 // A check takes one step a segment, however many rules there are, and goes back
-// to try {name} only where plain text led nowhere. It allocates nothing unless
-// the target has escapes in its path or is a whole URL.
+// to try {name} only where plain text led nowhere. The deny rules form a second
+// trie, in one canonical spelling, which an allowed request goes through as well.
+// A check of an ordinary path, of up to 256 bytes and with no escapes, allocates nothing.
 //
 // Rules never change, so any number of goroutines may share them. To change
 // access while serving, make new Rules and swap them in with an

@@ -17,7 +17,7 @@ import (
 
 var (
 	anyRule = rapid.Custom(func(t *rapid.T) Rule {
-		p := rapid.StringMatching(`(|||GET |HEAD |POST )(/(a|b|c|\{x\}|\{y\})){0,2}/(a|b|\{z\}|\*|\*|)`).Draw(t, "pattern")
+		p := rapid.StringMatching(`(|||GET |HEAD |POST )(/(a|b|B|\{x\}|\{y\})){0,2}/(a|b|\{z\}|\*|\*|)`).Draw(t, "pattern")
 		return Rule{p, rapid.Bool().Draw(t, "allow")}
 	})
 	methods = []string{"GET", "HEAD", "POST", "CONNECT"}
@@ -29,8 +29,8 @@ func cleanPaths() []string {
 	for range 3 {
 		var next []string
 		for _, p := range level {
-			next = append(next, p+"/a", p+"/b", p+"/c")
-			paths = append(paths, p+"/a", p+"/a/", p+"/b", p+"/b/", p+"/c", p+"/c/")
+			next = append(next, p+"/a", p+"/b", p+"/B")
+			paths = append(paths, p+"/a", p+"/a/", p+"/b", p+"/b/", p+"/B", p+"/B/")
 		}
 		level = next
 	}
@@ -75,6 +75,41 @@ func rank(rule Rule, method string, segments []string) (string, bool) {
 	return order + "0" + rule.Pattern, true
 }
 
+// mostSpecific returns the rule that decides a path as it is spelled, or the zero Rule.
+func mostSpecific(rules []Rule, method, p string) (winner Rule) {
+	best := "~"
+	for _, rule := range rules {
+		if order, ok := rank(rule, method, strings.Split(p[1:], "/")); ok && order < best {
+			winner, best = rule, order
+		}
+	}
+	return winner
+}
+
+// denialsOver returns the deny rules that cover p in another case or with another final
+// slash, and whose paths are more specific than the winner's.
+func denialsOver(winner Rule, rules []Rule, method, p string) (denials []Rule) {
+	if !winner.Allow && winner.Pattern != "" {
+		return nil
+	}
+	vagueness := func(rule Rule) (digits string) {
+		_, pattern, _ := strings.Cut(rule.Pattern, "/")
+		for part := range strings.FieldsFuncSeq(pattern, func(r rune) bool { return r == '/' }) {
+			digits += cmp.Or(map[byte]string{'{': "1", '*': "2"}[part[0]], "0")
+		}
+		return digits
+	}
+	p = strings.TrimSuffix(strings.ToUpper(p), "/")
+	for _, rule := range rules {
+		upper := []Rule{{strings.ToUpper(rule.Pattern), true}}
+		covers := mostSpecific(upper, method, p+"/").Allow || p != "" && mostSpecific(upper, method, p).Allow
+		if !rule.Allow && covers && (!winner.Allow || vagueness(rule) < vagueness(winner)) {
+			denials = append(denials, rule)
+		}
+	}
+	return denials
+}
+
 func TestAgainstLinearScan(t *testing.T) {
 	paths := cleanPaths()
 	testkit.Check(t, func(t *rapid.T) {
@@ -82,14 +117,14 @@ func TestAgainstLinearScan(t *testing.T) {
 		r := testkit.Must(New(rules...))
 		for _, p := range paths {
 			for _, method := range methods[:3] {
-				want, best := Rule{}, "~"
-				for _, rule := range rules {
-					if order, ok := rank(rule, method, strings.Split(p[1:], "/")); ok && order < best {
-						want, best = rule, order
-					}
+				want := mostSpecific(rules, method, p)
+				denials := denialsOver(want, rules, method, p)
+				got, ok := r.Match(method, p)
+				if len(denials) == 0 && got != want || len(denials) > 0 && !slices.Contains(denials, got) {
+					t.Fatalf("%s %s is decided by %v, want %v unless one of %v", method, p, got, want, denials)
 				}
-				if got, ok := r.Match(method, p); got != want || ok != (best != "~") || r.Allows(method, p) != want.Allow {
-					t.Fatalf("%s %s is decided by %v, want %v", method, p, got, want)
+				if ok != (got != Rule{}) || r.Allows(method, p) != got.Allow {
+					t.Fatalf("%s %s: Match and Allows disagree", method, p)
 				}
 			}
 		}
@@ -131,12 +166,16 @@ func (r *router) compare(t interface{ Fatalf(string, ...any) }, rules *Rules, me
 
 	plain := rooted(decoded) && !strings.Contains(decoded, "//") && !strings.Contains(strings.ToLower(req.URL.EscapedPath()), "%2f") &&
 		path.Clean(decoded) == cmp.Or(strings.TrimSuffix(decoded, "/"), "/")
-	refused := strings.Contains(strings.ToLower(target), "%2f") || method == "CONNECT" && !rooted(target)
+	// Other servers find delimiters or dot segments where ServeMux sees text.
+	disputed := strings.ContainsFunc(decoded, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`#;\%:?`, r) })
+	refused := disputed || strings.Contains(strings.ToLower(target), "%2f") || method == "CONNECT" && !rooted(target)
 	switch location := w.Header().Get("Location"); {
 	case matched && !plain:
 		t.Fatalf("%s %q is the path %q, yet matches %v", method, target, decoded, got)
 	case location != "":
 		// No handler ran, and the client's next request is judged in its turn.
+	case matched && !got.Allow:
+		// A deny rule covers more spellings than its route does.
 	case matched && (r.reached == nil || *r.reached != got):
 		t.Fatalf("%s %q matches %v, but reaches %v", method, target, got, r.reached)
 	case !matched && r.reached != nil && plain && !refused:

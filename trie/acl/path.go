@@ -1,61 +1,79 @@
 package acl
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 )
 
-func rooted(path string) bool { return path != "" && path[0] == '/' }
+// A requestPath is the path of a request. It starts with a slash, and has no dot segment
+// and no doubled slash in either form.
+type requestPath struct {
+	escaped string // as it was sent
+	decoded string // as net/http reads it, with the same segments
+	unusual bool   // something in it may be more than text to some server
+}
 
-// notable marks the bytes at which requestPath must look closer.
-var notable = func() (set [256]bool) {
+func rooted(s string) bool { return s != "" && s[0] == '/' }
+
+func isControl(r rune) bool { return r < ' ' || r == 0x7f }
+
+// special marks the bytes at which parseTarget must look closer.
+var special = func() (set [256]bool) {
 	for b := range set {
-		set[b] = isControl(rune(b)) || strings.ContainsRune("?%/", rune(b))
+		set[b] = b >= utf8.RuneSelf || isControl(rune(b)) || strings.ContainsRune(`/?%#;\$ `, rune(b))
 	}
 	return set
 }()
 
-func isControl(r rune) bool { return r < ' ' || r == 0x7f }
-
-// requestPath returns the decoded path of a request's target, or false if servers
-// could differ over what it is.
-func requestPath(method, target string) (path string, ok bool) {
+// parseTarget returns the path of a request's target, or false if the request is to
+// be denied whatever the rules are.
+func parseTarget(method, target string) (p requestPath, ok bool) {
 	if !rooted(target) {
 		u, err := url.ParseRequestURI(target)
 		if err != nil || method == http.MethodConnect { // whose target is a host
-			return "", false
+			return requestPath{}, false
 		}
-		if target = u.EscapedPath(); !rooted(target) {
-			return "", false
+		// EscapedPath alone would turn %2F into a slash beside a byte such as '|'.
+		target = cmp.Or(u.RawPath, u.EscapedPath())
+		if !rooted(target) {
+			return requestPath{}, false
 		}
 	}
-	escaped, suspect := false, false
+	unusual := false
 	for i := 0; i < len(target); i++ {
 		switch b := target[i]; {
-		case !notable[b]:
+		case !special[b]:
 		case b == '/':
-			suspect = suspect || i+1 < len(target) && target[i+1]|1 == '/' // a dot or a slash
-		case b == '%':
-			escaped = true
+			if i+1 < len(target) && (target[i+1] == '.' || target[i+1] == '/') {
+				unusual = true
+			}
 		case b == '?':
 			target = target[:i]
+		case isControl(rune(b)):
+			return requestPath{}, false
 		default:
-			return "", false
+			unusual = true
 		}
 	}
-	if !escaped {
-		return target, !suspect || clean(target)
+	if !unusual {
+		return requestPath{escaped: target, decoded: target}, true
 	}
-	path, err := url.PathUnescape(target)
-	return path, err == nil && strings.Count(path, "/") == strings.Count(target, "/") && clean(path)
+	decoded, err := url.PathUnescape(target)
+	if err != nil || strings.Count(decoded, "/") != strings.Count(target, "/") || !clean(decoded) {
+		return requestPath{}, false
+	}
+	return requestPath{escaped: target, decoded: decoded, unusual: true}, true
 }
 
-// clean reports whether a rooted path has no dot segments and no doubled slashes.
-func clean(path string) bool {
-	for path != "" {
+// clean reports whether a decoded path has no dot segments and no doubled slashes.
+func clean(rest string) bool {
+	for rest != "" {
 		var segment string
-		if segment, path = cutSegment(path); segment == "." || segment == ".." || segment == "" && path != "" {
+		segment, rest = cutSegment(rest)
+		if segment == "" && rest != "" || hasDotSegment(segment) {
 			return false
 		}
 	}
@@ -64,10 +82,10 @@ func clean(path string) bool {
 
 // cutSegment splits a rooted path into its first segment and the rest, which is
 // rooted or empty. After a final slash comes one empty segment.
-func cutSegment(path string) (segment, rest string) {
+func cutSegment(s string) (segment, rest string) {
 	end := 1
-	for end < len(path) && path[end] != '/' {
+	for end < len(s) && s[end] != '/' {
 		end++
 	}
-	return path[1:end], path[end:]
+	return s[1:end], s[end:]
 }

@@ -15,7 +15,20 @@ type pattern struct {
 	method   string // empty for any
 	segments []segment
 	below    bool // a star follows the segments
+	shape    shape
 }
+
+// A shape has a byte for each segment of a pattern, and one for how it ends. Of two
+// patterns that cover spellings of one path, the more specific has the lesser shape.
+// A final slash does not count, so "/a/{x}" and "/A/{y}/" are level.
+type shape string
+
+const (
+	shapeEnd = iota
+	shapeText
+	shapeWild
+	shapeStar
+)
 
 type segment struct {
 	text string // decoded
@@ -42,9 +55,11 @@ func parsePattern(s string) (p pattern, err error) {
 	case strings.ContainsFunc(path, invisible):
 		return p, errors.New("white space and invisible characters in a path must be escaped, as in %20")
 	}
-	for path, p.below = strings.CutSuffix(path, "/*"); path != ""; {
+	path, p.below = strings.CutSuffix(path, "/*")
+	for path != "" {
 		var text string
-		if text, path = cutSegment(path); text == "" && (path != "" || p.below) {
+		text, path = cutSegment(path)
+		if text == "" && (path != "" || p.below) {
 			return p, errors.New("a doubled slash never matches")
 		}
 		seg, err := parseSegment(text)
@@ -53,7 +68,37 @@ func parsePattern(s string) (p pattern, err error) {
 		}
 		p.segments = append(p.segments, seg)
 	}
+	p.shape = shapeOf(p)
 	return p, nil
+}
+
+func shapeOf(p pattern) shape {
+	var s []byte
+	for _, seg := range p.segments {
+		switch {
+		case seg.wild:
+			s = append(s, shapeWild)
+		case seg.text != "":
+			s = append(s, shapeText)
+		}
+	}
+	if p.below {
+		return shape(append(s, shapeStar))
+	}
+	return shape(append(s, shapeEnd))
+}
+
+// canonical returns p in the spelling that it shares with all that servers treat alike.
+func (p pattern) canonical() pattern {
+	written := p.segments
+	p.segments = nil
+	for _, seg := range written {
+		if seg.wild || seg.text != "" { // not the empty one after a final slash
+			seg.text = string(appendCanonical(nil, seg.text))
+			p.segments = append(p.segments, seg)
+		}
+	}
+	return p
 }
 
 func invisible(r rune) bool {
@@ -74,7 +119,7 @@ func parseSegment(text string) (segment, error) {
 	switch {
 	case err != nil:
 		return segment{}, err
-	case text == "." || text == "..":
+	case hasDotSegment(text):
 		return segment{}, errors.New("a dot segment never matches")
 	case strings.Contains(text, "/"):
 		return segment{}, errors.New("an escaped slash never matches")

@@ -7,13 +7,22 @@ import (
 
 // A tree is a trie of path segments in flat arrays. The nodes that one rule adds
 // are neighbours, so that among many rules a check waits for memory only a few
-// times. Index 0 of nodes and of verdicts means none.
+// times. Its invariants:
+//
+//   - Index 0 of nodes and of verdicts means none.
+//   - Every node but the root is its parent's first, its parent's wild, or in siblings.
+//   - siblings has a power of two of slots, and at least one is empty.
+//   - A list of verdicts has at most one for each method.
 type tree struct {
 	nodes    []node
 	verdicts []verdict
 	labels   string
 	siblings []sibling // a hash table of the plain children that are not a node's first
 	seed     maphash.Seed
+
+	// canonical says that patterns and paths are in canonical spelling. That has no
+	// final slash, and an empty segment in it stands for one that was not empty.
+	canonical bool
 }
 
 const root = 1
@@ -33,17 +42,26 @@ type sibling struct{ hash, node uint32 }
 // the other methods.
 type verdict struct {
 	method string // empty for any
-	rule   int
+	shape  shape
+	rule   int // its index
 	next   uint32
 	allow  bool
 }
+
+// A nil verdict neither allows nor denies.
+func (v *verdict) allows() bool { return v != nil && v.allow }
+func (v *verdict) denies() bool { return v != nil && !v.allow }
 
 // match returns the most specific verdict under node at for the rest of a path, or
 // nil. It tries the choices in order of specificity, so the first found is that.
 func (t *tree) match(at uint32, method, path string) *verdict {
 	n := &t.nodes[at]
 	if path == "" {
-		return t.pick(n.exact, method)
+		v := t.pick(n.exact, method)
+		if v == nil && t.canonical {
+			return t.pick(n.below, method) // "/a/*" covers "/a/", which "/a" also spells
+		}
+		return v
 	}
 	segment, rest := cutSegment(path)
 	if child := t.child(at, segment); child != 0 {
@@ -51,7 +69,7 @@ func (t *tree) match(at uint32, method, path string) *verdict {
 			return v
 		}
 	}
-	if n.wild != 0 && segment != "" {
+	if n.wild != 0 && (segment != "" || t.canonical) {
 		if v := t.match(n.wild, method, rest); v != nil {
 			return v
 		}
@@ -68,10 +86,14 @@ func (t *tree) child(parent uint32, segment string) uint32 {
 	if !n.branches {
 		return 0
 	}
-	hash, mask := t.hash(parent, segment), uint32(len(t.siblings)-1)
+	hash := t.hash(parent, segment)
+	mask := uint32(len(t.siblings) - 1)
 	for i := hash & mask; ; i = (i + 1) & mask {
 		s := t.siblings[i]
-		if s.node == 0 || s.hash == hash && t.nodes[s.node].parent == parent && t.label(s.node) == segment {
+		if s.node == 0 {
+			return 0
+		}
+		if s.hash == hash && t.nodes[s.node].parent == parent && t.label(s.node) == segment {
 			return s.node
 		}
 	}
