@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
+	"math"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/marrow/marrow/internal/memlimit"
+	"github.com/marrow/marrow/internal/textform"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -16,8 +20,19 @@ var (
 	ErrTooLarge = errors.New("ahocorasick: patterns too large")
 )
 
-// maxTotal keeps every state number and window offset within 31 bits.
-const maxTotal = 256 << 20
+var (
+	errMemory    = fmt.Errorf("%w: their automaton would not fit in memory", ErrTooLarge)
+	errNotStored = textform.Refuse("ahocorasick", "Matcher", "store the patterns, and pass them to New")
+)
+
+const (
+	// These two keep every state number and window offset within 31 bits, and the size
+	// of the double array within an int.
+	maxTotal = 256 << 20
+	maxNodes = min(1<<30, math.MaxInt/32)
+
+	maxTable = 32 << 20 // bytes
+)
 
 // Options choose what counts as a match. Without any, patterns and text are plain
 // bytes. With either, patterns must be UTF-8; the text may still be anything.
@@ -27,8 +42,10 @@ type Options struct {
 	IgnoreCase bool
 
 	// WholeWords drops the matches that start or end inside a word, before the
-	// longest is chosen. A word is a run of letters, digits, combining marks and
-	// underscores, but a Chinese, Japanese or Korean character is a word by itself.
+	// longest is chosen. A word is a run of letters, digits and underscores, but a
+	// Chinese, Japanese or Korean character is a word by itself. As in UAX #29, marks
+	// and format characters, such as a soft hyphen, belong to the run that they follow,
+	// and no match cuts what a reader sees as one character, such as 👍🏽 or 🇨🇳.
 	WholeWords bool
 }
 
@@ -37,6 +54,8 @@ type Match struct{ Pattern, Start, End int }
 
 // A Matcher searches for a fixed set of patterns. Make one with [New]; the zero
 // value matches nothing. A Matcher may be copied.
+//
+// A Matcher has no stored form, so encoding/json gives an error for it.
 type Matcher struct {
 	automaton
 	filter *filter // nil for many patterns
@@ -45,13 +64,14 @@ type Matcher struct {
 }
 
 // New returns a Matcher for patterns, which it does not keep. An empty pattern
-// gives [ErrInvalid], and more than 256 MiB of patterns [ErrTooLarge]. With no
-// patterns nothing matches.
+// gives [ErrInvalid], and more than 256 MiB of patterns [ErrTooLarge], as does a
+// Matcher that would pass the process's memory limit (GOMEMLIMIT). With no patterns
+// nothing matches.
 func New(patterns []string, opts Options) (*Matcher, error) {
-	return compile(patterns, opts, limits{whole: 32 << 20, part: 4 << 20})
+	return compile(patterns, opts, maxTable)
 }
 
-func compile(patterns []string, opts Options, room limits) (*Matcher, error) {
+func compile(patterns []string, opts Options, maxTable int) (*Matcher, error) {
 	if err := validate(patterns, opts); err != nil {
 		return nil, err
 	}
@@ -65,7 +85,11 @@ func compile(patterns []string, opts Options, room limits) (*Matcher, error) {
 	if m.folder != nil {
 		m.reach *= maxShrink
 	}
-	m.automaton = build(patterns, opts, room)
+	a, err := build(patterns, opts, maxTable)
+	if err != nil {
+		return nil, err
+	}
+	m.automaton = a
 	m.filter = newFilter(patterns, opts.IgnoreCase, &m.automaton)
 	return m, nil
 }
@@ -83,6 +107,10 @@ func validate(patterns []string, opts Options) error {
 		}
 		total += len(p)
 	}
+	// Building copies the patterns, up to twice, and keeps a few words for each.
+	if !memlimit.Allows(2*uint64(total) + 96*uint64(len(patterns))) {
+		return errMemory
+	}
 	return nil
 }
 
@@ -90,18 +118,18 @@ func validate(patterns []string, opts Options) error {
 // of those that start first, then the same in the text after it. Of equal
 // patterns, the one with the lowest index is reported.
 func (m *Matcher) Matches(text string) iter.Seq[Match] {
-	return func(yield func(Match) bool) { m.search(text, longest, yield) }
+	return func(yield func(Match) bool) { m.search(text, leftmostLongest, yield) }
 }
 
 // Overlapping yields every match of every pattern, equal ones included, ordered by
 // Start, then longest first, then by Pattern.
 func (m *Matcher) Overlapping(text string) iter.Seq[Match] {
-	return func(yield func(Match) bool) { m.search(text, every, yield) }
+	return func(yield func(Match) bool) { m.search(text, overlapping, yield) }
 }
 
 // Contains reports whether text holds a match. It stops soon after the first.
 func (m *Matcher) Contains(text string) (found bool) {
-	m.search(text, first, func(Match) bool {
+	m.search(text, firstMatch, func(Match) bool {
 		found = true
 		return false
 	})
@@ -144,10 +172,26 @@ func (m *Matcher) ContainsBytes(text []byte) bool { return m.Contains(view.Strin
 
 // ReplaceBytes is [Matcher.Replace] for a byte slice. It always returns a new one.
 func (m *Matcher) ReplaceBytes(text []byte, with func(Match) []byte) []byte {
-	out, done := make([]byte, 0, len(text)), 0
+	out := make([]byte, 0, len(text))
+	done := 0
 	for match := range m.MatchesBytes(text) {
-		out = append(append(out, text[done:match.Start]...), with(match)...)
+		out = append(out, text[done:match.Start]...)
+		out = append(out, with(match)...)
 		done = match.End
 	}
 	return append(out, text[done:]...)
 }
+
+// String returns a summary, without the patterns.
+func (m Matcher) String() string {
+	return fmt.Sprintf("ahocorasick.Matcher{%d patterns}", max(len(m.outputs)-1, 0))
+}
+
+// LogValue gives log/slog the same summary.
+func (m Matcher) LogValue() slog.Value { return slog.StringValue(m.String()) }
+
+// MarshalText gives an error that matches [errors.ErrUnsupported].
+func (Matcher) MarshalText() ([]byte, error) { return nil, errNotStored }
+
+// UnmarshalText gives an error that matches [errors.ErrUnsupported].
+func (*Matcher) UnmarshalText([]byte) error { return errNotStored }

@@ -1,8 +1,11 @@
 package ahocorasick
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +42,11 @@ func TestCases(t *testing.T) {
 		{"new,new york", whole, "new yorker", []Match{{0, 0, 3}}, 1},
 		{"a b,b c", whole, "xa b c", []Match{{1, 3, 6}}, 1},
 		{"北京,go", whole, "在北京用go写", []Match{{0, 3, 9}, {1, 12, 14}}, 2},
+		{"ass", whole, "ass\u00adistant b\u2060ass ass\u200bx", []Match{{0, 20, 23}}, 1},
+		{"کتاب", whole, "کتاب\u200cها", nil, 0},
+		{"ハ,\u1112\u1161", whole, "ハ\u3099\u1112\u1161\u11abハ", []Match{{0, 15, 18}}, 1},
+		{"👍,💻,🇳🇺,🇺🇸", whole, "👍🏽👩\u200d💻🇨🇳🇺🇸", []Match{{3, 27, 35}}, 1},
+		{"α ιβ,α ", Options{true, true}, "Α ΙΒ", []Match{{0, 0, 7}}, 2},
 		{"c++", whole, "c++17 objc++", []Match{{0, 0, 3}}, 1},
 	} {
 		for name, m := range variants(strings.Split(c.patterns, ","), c.opts) {
@@ -47,7 +55,7 @@ func TestCases(t *testing.T) {
 				t.Errorf("%s: %q in %q: %v of %v, want %v of %d", name, c.patterns, c.text, got, all, c.want, c.all)
 			}
 			b := []byte(c.text)
-			if !slices.Equal(slices.Collect(m.MatchesBytes(b)), got) || !slices.Equal(slices.Collect(m.OverlappingBytes(b)), all) || !m.ContainsBytes(b) {
+			if !slices.Equal(slices.Collect(m.MatchesBytes(b)), got) || !slices.Equal(slices.Collect(m.OverlappingBytes(b)), all) || m.ContainsBytes(b) != (c.all > 0) {
 				t.Errorf("%s: %q in %q: the answers for bytes differ", name, c.patterns, c.text)
 			}
 		}
@@ -100,6 +108,67 @@ func TestBadPatterns(t *testing.T) {
 	}
 }
 
+func TestMemoryLimit(t *testing.T) {
+	var stats runtime.MemStats
+	for name, patterns := range map[string][]string{
+		"table":        testkit.Keys(1, 8000),
+		"double array": {strings.Repeat("abcdefgh", 1<<18)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			testkit.LimitMemory(t, int64(stats.Sys-stats.HeapIdle)+8<<20)
+			if m, err := New(patterns, Options{}); m != nil || !errors.Is(err, ErrTooLarge) {
+				t.Errorf("got %v, %v", m, err)
+			}
+			if _, err := New(patterns[:0], Options{}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+// Random bytes make states with many children, which are the hardest to pack.
+func TestDoubleArrayOfManyPatterns(t *testing.T) {
+	r := testkit.Rand(1)
+	for _, length := range []int{2, 6} {
+		patterns := make([]string, 6000)
+		for i := range patterns {
+			p := make([]byte, length)
+			for j := range p {
+				p[j] = byte(r.IntN(256))
+			}
+			patterns[i] = string(p)
+		}
+		packed := testkit.Must(compile(patterns, Options{}, 0))
+		table := testkit.Must(New(patterns, Options{}))
+		text := strings.Join(patterns, "")
+		if got := slices.Collect(packed.Overlapping(text)); len(got) < len(patterns) || !slices.Equal(got, slices.Collect(table.Overlapping(text))) {
+			t.Errorf("length %d: the two forms differ", length)
+		}
+		if length == 6 && len(packed.nodes) > len(text) {
+			t.Errorf("%d nodes for %d bytes of patterns", len(packed.nodes), len(text))
+		}
+	}
+}
+
+func TestJSONAndPrinting(t *testing.T) {
+	m := testkit.Must(New([]string{"secret", "b"}, Options{}))
+	if _, err := json.Marshal(struct{ M Matcher }{*m}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Marshal: %v", err)
+	}
+	if err := json.Unmarshal([]byte(`""`), m); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Unmarshal: %v", err)
+	}
+	var log strings.Builder
+	slog.New(slog.NewJSONHandler(&log, nil)).Info("", "matcher", *m)
+	for _, got := range []string{fmt.Sprint(m), fmt.Sprintf("%+v", *m), log.String()} {
+		if !strings.Contains(got, "ahocorasick.Matcher{2 patterns}") {
+			t.Errorf("printed as %s", got)
+		}
+	}
+}
+
 func TestNoPatterns(t *testing.T) {
 	for _, m := range []*Matcher{{}, testkit.Must(New(nil, Options{})), testkit.Must(New(nil, Options{true, true}))} {
 		if m.Contains("text") || m.Replace("text", nil) != "text" {
@@ -123,7 +192,7 @@ func TestSeams(t *testing.T) {
 	const match = "\u212a\u212a \u212aſ"
 	matchers := variants([]string{"kk ks", "kk"}, Options{true, true})
 	blank := strings.Repeat(" ", 2*windowSize)
-	for _, seam := range []int{glance, tile, windowSize} {
+	for _, seam := range []int{firstWindowSize, tile, windowSize} {
 		for at := seam - 32; at <= seam+1; at++ {
 			text := blank[:at] + match + blank[at:]
 			for name, m := range matchers {
@@ -154,6 +223,8 @@ func TestHostileInput(t *testing.T) {
 		{[]string{"a", run[:n/16] + "b"}, Options{}, run, n, n},
 		{[]string{"a", "b" + run[:n/16]}, Options{IgnoreCase: true}, run, n, n},
 		{[]string{"a", spaced[:n/16] + "b"}, Options{WholeWords: true}, spaced, n / 2, n / 2},
+		{[]string{"🇨🇨"}, Options{WholeWords: true}, strings.Repeat("🇨", n/4), n / 8, n / 8},
+		{[]string{"\u00ad"}, Options{WholeWords: true}, "a" + strings.Repeat("\u00ad", n/2), 0, 0},
 		{nested, Options{}, run, (n + len(nested) - 1) / len(nested), -1},
 		{nested, Options{WholeWords: true}, run, 0, 0},
 		{cutShort, Options{WholeWords: true}, strings.Repeat("ab ", n/3), 0, 0},
@@ -181,6 +252,9 @@ func TestFoldTable(t *testing.T) {
 		least := r
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
 			least = min(least, other)
+		}
+		if least == 0x0345 {
+			least = 'Ι'
 		}
 		if got := table.fold(r); got != least || got != r && utf8.RuneLen(r) > maxShrink*utf8.RuneLen(got) {
 			t.Fatalf("%U folds to %U, want %U", r, got, least)

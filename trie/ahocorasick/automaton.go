@@ -1,45 +1,52 @@
 package ahocorasick
 
-import (
-	"bytes"
-	"unicode/utf8"
-
-	"github.com/marrow/marrow/trie/internal/word"
-)
-
 // A state stands for a suffix of some pattern: the longest one that the text
 // starts with at the byte last read. Zero is the empty suffix, and a state is odd
 // exactly when it has an output.
 //
-// A dense state is the offset of its row in the table, where rows lie at even
-// offsets and shift by one if the state is odd:
+// In a table, a state is the offset of its row. Rows lie at even offsets, and shift
+// by one if the state is odd:
 //
 //	| next state for class 0 | ... | for the last class | output | spare |
 //
-// Sparse states come after: sparse[i] is the state len(table) + 2i, or one more.
+// In a double array, the state of nodes[i] is 2i, or one more.
 type state = uint32
 
+// An automaton holds its states in one of two forms: exactly one of table and nodes is
+// set. The kernels rely on this invariant of each:
+//
+//   - Every transition in table leads to a state whose row is within table.
+//   - For every node, base plus any class is within nodes.
 type automaton struct {
-	table      []state
+	table      []state    // every transition of every state
+	nodes      []node     // only the edges of the trie, for when table would be too large
 	class      [256]uint8 // bytes that no pattern tells apart share a class
 	classes    uint32
-	sparse     []sparseState // breadth first, with one more to end the children of the last
-	labels     []uint8       // the class that leads to each sparse state
-	outputs    []output      // output 0 means none
+	outputs    []output // output 0 means none
 	wholeWords bool
 }
 
-type sparseState struct {
-	children uint32 // the first, in sparse; those of the next state follow
-	fail     state  // the longest proper prefix that is a state
-	output   uint32
+// A node is a state in a double array (Aoe, 1989). The child of state s for class c can
+// only be at nodes[base+c]. The children of other states fill the gaps between those of
+// s, so that place holds a child of s only if it names s as its parent.
+//
+//	             base of s
+//	             v  +1      +2      +3
+//	parent   ... |  s   |   t   |   s   | ...     s has children for classes 1 and 3
+type node struct {
+	base   uint32
+	parent state // noState in the root and in a free place
+	fail   state // the longest proper prefix that is a state
+	output uint32
 }
+
+const noState = ^state(0)
 
 // An output is a pattern, in a chain of those that match wherever it does.
 //
-// Under WholeWords a chain holds only the patterns that end at a word's edge. For
-// all but the first, that edge lies within the state's own bytes and is known when
-// building, so a search checks one end and never hunts along a chain.
+// Under WholeWords a chain leaves out the patterns that end inside a word. For all but
+// the first, that end lies within the state's own bytes and is known when building, so a
+// search does not have to hunt along a chain.
 type output struct {
 	pattern uint32
 	length  uint32
@@ -47,53 +54,42 @@ type output struct {
 	next    uint32 // an equal pattern, or else shorter
 }
 
-// step returns the state after reading b, the byte to the left.
-func (a *automaton) step(s state, b byte) state {
-	if int(s) >= len(a.table) {
-		return a.stepSparse(s, a.class[b])
+// step returns the state after reading a byte of the given class, to the left.
+func (a *automaton) step(s state, class uint8) state {
+	if a.table != nil {
+		return a.table[s+uint32(class)]
 	}
-	return a.table[s+uint32(a.class[b])]
+	return stepNodes(a.nodes, s, class)
 }
 
-func (a *automaton) stepSparse(s state, class uint8) state {
-	base := state(len(a.table))
-	for s >= base {
-		i := (s - base) / 2
-		from, to := a.sparse[i].children, a.sparse[i+1].children
-		if at := bytes.IndexByte(a.labels[from:to], class); at >= 0 {
-			child := from + uint32(at)
-			return base + 2*child + min(a.sparse[child].output, 1)
+// stepNodes is step in a double array. Each failure link shortens the suffix, which only
+// grows by a byte a step, so a text takes fewer than two rounds a byte.
+func stepNodes(nodes []node, s state, class uint8) state {
+	for {
+		from := &nodes[s/2]
+		at := from.base + uint32(class)
+		if child := &nodes[at]; child.parent == s {
+			return 2*at + min(child.output, 1)
 		}
-		s = a.sparse[i].fail
+		if s == 0 {
+			return 0
+		}
+		s = from.fail
 	}
-	return a.table[s+uint32(class)]
 }
 
 // read returns the state after reading all of text, from the right.
 func (a *automaton) read(text []byte) (s state) {
 	for i := len(text) - 1; i >= 0; i-- {
-		s = a.step(s, text[i])
+		s = a.step(s, a.class[text[i]])
 	}
 	return s
 }
 
 // output returns the longest pattern that s starts with.
 func (a *automaton) output(s state) uint32 {
-	if int(s) >= len(a.table) {
-		return a.sparse[(int(s)-len(a.table))/2].output
+	if a.table != nil {
+		return a.table[s+a.classes]
 	}
-	return a.table[s+a.classes]
-}
-
-// insideWord reports whether offset i of text has a word's characters on both sides.
-func insideWord(text string, i int) bool {
-	if i == 0 || i == len(text) {
-		return false
-	}
-	before, after := rune(text[i-1]), rune(text[i])
-	if before|after >= utf8.RuneSelf {
-		before, _ = utf8.DecodeLastRuneInString(text[:i])
-		after, _ = utf8.DecodeRuneInString(text[i:])
-	}
-	return (word.Joins(before) || before == '_') && (word.Joins(after) || after == '_')
+	return a.nodes[s/2].output
 }

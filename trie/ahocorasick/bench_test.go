@@ -2,9 +2,11 @@ package ahocorasick
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -56,20 +58,19 @@ func BenchmarkKernels(b *testing.B) {
 	states, marks := new([tile]state), make([]uint64, tile/64)
 	for _, k := range []struct {
 		name string
-		run  func()
+		run  func(isa.Set)
 	}{
-		{"kernel=lanes/impl=best", func() { walkLanes(states, (*[tile]byte)(text), m.table, &m.class) }},
-		{"kernel=lanes/impl=go", func() { walkLanesGo(states, (*[tile]byte)(text), m.table, &m.class) }},
-		{"kernel=odd/impl=best", func() { markOdd(marks, states[:]) }},
-		{"kernel=odd/impl=go", func() { markOddGo(marks, states[:]) }},
-		{"kernel=filter/impl=best", func() { markPassing(marks, text, m.filter) }},
-		{"kernel=filter/impl=go", func() { markPassingGo(marks, text, m.filter) }},
+		{"lanes", func(set isa.Set) { walkLanes(set, states, (*[tile]byte)(text), m.table, &m.class) }},
+		{"odd", func(set isa.Set) { markOdd(set, marks, states[:]) }},
+		{"filter", func(set isa.Set) { markPassing(set, marks, text, m.filter) }},
 	} {
-		b.Run(k.name, func(b *testing.B) {
-			b.SetBytes(tile)
-			for b.Loop() {
-				k.run()
-			}
-		})
+		for _, set := range slices.Compact([]isa.Set{isa.Portable, isa.Best}) {
+			b.Run(fmt.Sprintf("kernel=%s/impl=%v", k.name, set), func(b *testing.B) {
+				b.SetBytes(tile)
+				for b.Loop() {
+					k.run(set)
+				}
+			})
+		}
 	}
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unsafe"
 
+	"github.com/marrow/marrow/internal/memlimit"
 	"github.com/marrow/marrow/internal/view"
+	"github.com/marrow/marrow/trie/internal/word"
 )
-
-// limits are the bytes that the table may take: whole if that gives every state a
-// row, or else part. Tests lower them.
-type limits struct{ whole, part int }
 
 // A reversed is a pattern as the automaton reads it: byte classes, last first.
 type reversed struct {
@@ -29,27 +28,35 @@ type builder struct {
 	patterns []string
 	sorted   []reversed // sorted[i] is output i+1
 	stride   int        // of the table's rows
-	rows     int
-	states   int // made so far
+	rows     int        // in use
+	packer   packer     // of the double array
+	labels   []uint8    // the classes that lead from the branch being expanded
 }
 
-// build makes the states breadth first. In sorted order the patterns that share a
-// state are neighbours, so there is no trie of pointers to make and throw away.
-func build(patterns []string, opts Options, room limits) automaton {
-	b := builder{patterns: patterns, states: 1}
+// build makes the states breadth first, in a table if that takes at most maxTable bytes.
+// In sorted order the patterns that share a state are neighbours, so there is no trie of
+// pointers to make and throw away.
+func build(patterns []string, opts Options, maxTable int) (automaton, error) {
+	b := builder{patterns: patterns}
 	b.wholeWords = opts.WholeWords
 	b.classify(opts.IgnoreCase)
 	b.sort()
-	b.allocate(room)
-
-	level, below := []branch{{to: len(patterns)}}, []branch(nil)
+	if err := b.allocate(maxTable); err != nil {
+		return automaton{}, err
+	}
+	level := []branch{{to: len(patterns)}}
+	var below []branch
 	for depth := 0; len(level) > 0; depth++ {
 		for _, parent := range level {
-			below = b.expand(below, parent, depth)
+			var err error
+			below, err = b.expand(below, parent, depth)
+			if err != nil {
+				return automaton{}, err
+			}
 		}
 		level, below = below, level[:0]
 	}
-	return b.automaton
+	return b.automaton, nil
 }
 
 func (b *builder) classify(ignoreCase bool) {
@@ -91,7 +98,8 @@ func (b *builder) sort() {
 	})
 }
 
-func (b *builder) allocate(room limits) {
+// countStates returns the number of distinct suffixes, the empty one included.
+func (b *builder) countStates() int {
 	states, prev := 1, ""
 	for _, p := range b.sorted {
 		shared := 0
@@ -101,48 +109,98 @@ func (b *builder) allocate(room limits) {
 		states += len(p.classes) - shared
 		prev = p.classes
 	}
-	b.stride = int(b.classes+3) &^ 1
-	b.rows = states
-	if rowBytes := 4 * b.stride; states > room.whole/rowBytes {
-		b.rows = max(1, min(states-1, room.part/rowBytes))
-		b.sparse = make([]sparseState, states-b.rows+1)
-		b.labels = make([]uint8, states-b.rows)
-	}
-	b.table = make([]state, b.rows*b.stride)
+	return states
+}
+
+// allocate chooses the form of the automaton, and makes its root.
+func (b *builder) allocate(maxTable int) error {
 	b.outputs = make([]output, len(b.sorted)+1)
+	states := b.countStates()
+	b.stride = int(b.classes+3) &^ 1 // the classes, the output and a spare, made even
+	rowBytes := 4 * b.stride
+	if states > maxTable/rowBytes {
+		b.packer.place([]uint8{0}) // the root
+		return b.growNodes(states + states/64 + int(b.classes))
+	}
+	if !memlimit.Allows(uint64(states * rowBytes)) {
+		return errMemory
+	}
+	b.table = make([]state, states*b.stride)
+	b.rows = 1
+	return nil
+}
+
+// growNodes extends the double array to n nodes.
+func (b *builder) growNodes(n int) error {
+	if n > maxNodes || !memlimit.Allows(uint64(n)*uint64(unsafe.Sizeof(node{}))) {
+		return errMemory
+	}
+	nodes := make([]node, n)
+	for i := copy(nodes, b.nodes); i < n; i++ {
+		nodes[i].parent = noState
+	}
+	b.nodes = nodes
+	return nil
 }
 
 // expand makes the children of parent, which is depth bytes long, and appends them
 // to below. All shorter states are complete, so step works on them.
-func (b *builder) expand(below []branch, parent branch, depth int) []branch {
-	var row []state
-	if int(parent.state) < len(b.table) {
-		row = b.table[parent.state:][:b.classes]
-		copy(row, b.table[parent.fail:])
-	}
-	for from, to := parent.from, 0; from < parent.to; from = to {
-		class := b.sorted[from].classes[depth]
-		for to = from + 1; to < parent.to && b.sorted[to].classes[depth] == class; {
-			to++
+func (b *builder) expand(below []branch, parent branch, depth int) ([]branch, error) {
+	first := len(below)
+	b.labels = b.labels[:0]
+	for i := parent.from; i < parent.to; i++ {
+		class := b.sorted[i].classes[depth]
+		if i == parent.from || class != b.labels[len(b.labels)-1] {
+			b.labels = append(b.labels, class)
+			below = append(below, branch{from: i})
 		}
-		child := branch{from: from, to: to}
+		below[len(below)-1].to = i + 1
+	}
+	if err := b.prepare(parent); err != nil {
+		return nil, err
+	}
+	for i, class := range b.labels {
+		child := &below[first+i]
 		if depth > 0 {
-			child.fail = b.stepSparse(parent.fail, class)
+			child.fail = b.step(parent.fail, class)
 		}
-		out := b.chain(&child, depth+1)
-		child.state = b.add(class, child.fail, out)
-		if row != nil {
-			row[class] = child.state
-		}
-		below = append(below, child)
+		out := b.chain(child, depth+1)
+		child.state = b.addChild(parent.state, class, child.fail, out)
 	}
-	// The children of the next sparse state start where these end.
-	if i := int(parent.state) - len(b.table); i >= 0 {
-		b.sparse[i/2+1].children = uint32(b.states - b.rows)
-	} else if b.sparse != nil {
-		b.sparse[0].children = uint32(max(b.states-b.rows, 0))
+	return below, nil
+}
+
+// prepare readies parent for children with b.labels.
+func (b *builder) prepare(parent branch) error {
+	if b.table != nil {
+		// Where it has no child, a state goes wherever its failure link would.
+		copy(b.table[parent.state:][:b.classes], b.table[parent.fail:])
+		return nil
 	}
-	return below
+	if len(b.labels) == 0 {
+		return nil // any base will do, as no node names this parent
+	}
+	base := b.packer.place(b.labels)
+	b.nodes[parent.state/2].base = uint32(base)
+	if need := base + int(b.classes); need > len(b.nodes) {
+		return b.growNodes(need + need/8)
+	}
+	return nil
+}
+
+// addChild numbers a new state and records what is known of it.
+func (b *builder) addChild(parent state, class uint8, fail state, out uint32) state {
+	odd := min(out, 1)
+	if b.table == nil {
+		at := b.nodes[parent/2].base + uint32(class)
+		b.nodes[at] = node{parent: parent, fail: fail, output: out}
+		return 2*at + odd
+	}
+	s := state(b.rows*b.stride) + odd
+	b.rows++
+	b.table[s+b.classes] = out
+	b.table[parent+uint32(class)] = s
+	return s
 }
 
 // chain returns the output of a new state of the given length, and takes the
@@ -151,31 +209,19 @@ func (b *builder) chain(c *branch, length int) uint32 {
 	shorter := b.output(c.fail)
 	if b.wholeWords && shorter != 0 {
 		p := b.patterns[b.sorted[c.from].index]
-		if insideWord(p[len(p)-length:], int(b.outputs[shorter].length)) {
+		if boundary, known := word.Nearby(p[len(p)-length:], int(b.outputs[shorter].length)); known && !boundary {
 			shorter = b.outputs[shorter].shorter
 		}
 	}
 	start := c.from
-	for ; c.from < c.to && len(b.sorted[c.from].classes) == length; c.from++ {
-		b.outputs[c.from+1] = output{uint32(b.sorted[c.from].index), uint32(length), shorter, uint32(c.from + 2)}
+	for c.from < c.to && len(b.sorted[c.from].classes) == length {
+		o := uint32(c.from + 1)
+		b.outputs[o] = output{pattern: uint32(b.sorted[c.from].index), length: uint32(length), shorter: shorter, next: o + 1}
+		c.from++
 	}
 	if c.from == start {
 		return shorter
 	}
-	b.outputs[c.from].next = shorter
+	b.outputs[c.from].next = shorter // the last of the equal patterns
 	return uint32(start + 1)
-}
-
-// add numbers a new state and records what is known of it.
-func (b *builder) add(class uint8, fail state, out uint32) state {
-	n := b.states
-	b.states++
-	if n < b.rows {
-		s := state(n*b.stride) + min(out, 1)
-		b.table[s+b.classes] = out
-		return s
-	}
-	i := n - b.rows
-	b.labels[i], b.sparse[i].fail, b.sparse[i].output = class, fail, out
-	return state(len(b.table)+2*i) + min(out, 1)
 }

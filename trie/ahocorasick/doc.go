@@ -15,13 +15,13 @@
 // The text is taken a window at a time, so a loop that stops early pays for little
 // more than it saw. A step of the automaton waits for the one before, so eight
 // stretches of a window are walked side by side. For up to 32 patterns, a filter
-// on their first four bytes, in AVX2 where the CPU has it, picks the few places
-// where one may start, and only those are examined.
+// on their first four bytes, in AVX2 or NEON where the CPU has it, picks the few
+// places where one may start, and only those are examined.
 //
 // Each distinct suffix of a pattern is a state. A state takes four bytes for each
-// distinct byte in the patterns, as long as that comes to 32 MiB at most. Past
-// that, the states nearest the start share 4 MiB and the others take 13 bytes
-// each, and searching is several times slower.
+// distinct byte in the patterns, as long as that table comes to 32 MiB at most. Past
+// that, the states are packed into a double array (Aoe, 1989) at about 16 bytes each,
+// and searching is a few times slower.
 //
 // For one pattern, [strings.Index] is simpler and faster.
 //

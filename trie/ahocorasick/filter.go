@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -15,11 +16,12 @@ const (
 	minFiltered = 24 // bytes of text; fewer are quicker to walk
 )
 
-// A filter finds the offsets at which a pattern may start. It never misses one.
+// A filter finds the offsets at which a pattern may start. It never misses one. The
+// method is that of Teddy, in Intel's Hyperscan.
 //
 // The patterns are dealt into eight buckets, a bit each. An offset passes if some
 // bucket accepts each of the next four bytes in its place. A bucket accepts a byte
-// if it accepts both halves, which a vector shuffle looks up 32 bytes at a time.
+// if it accepts both halves, which a vector shuffle looks up for many bytes at once.
 type filter struct {
 	accepts [probe][2][16]uint8 // by place, then low or high half: the buckets
 	rejects [256]uint32         // the same by whole bytes, inverted; place i is byte i
@@ -97,11 +99,12 @@ func spellings(b byte, ignoreCase bool) [2]byte {
 // mark sets a bit in marks for each offset of text that passes.
 func (f *filter) mark(marks []uint64, text []byte) {
 	whole := max(len(text)-(probe-1), 0) / 64
-	markPassing(marks[:whole], text, f)
+	markPassing(isa.Best, marks[:whole], text, f)
+	// The kernels take whole words of marks, so the rest goes through a padded copy.
 	var tail [2*64 + probe - 1]byte
 	copy(tail[:], text[64*whole:])
-	markPassing(marks[whole:], tail[:], f)
-	marks[len(marks)-1] &= ^uint64(0) >> (-len(text) & 63)
+	markPassing(isa.Best, marks[whole:], tail[:], f)
+	marks[len(marks)-1] &= ^uint64(0) >> (-len(text) & 63) // the offsets in the padding
 }
 
 // markPassingGo fills marks from text, which has 64 bytes for each and 3 more.
@@ -127,10 +130,10 @@ func markPassingGo(marks []uint64, text []byte, f *filter) {
 	}
 }
 
-// sift does the work of a walk by looking only at the offsets that pass the filter.
+// scanFiltered does the work of a walk by looking only at the offsets that pass the filter.
 // It gives up, and returns false, once a walk looks cheaper, which is also what
 // keeps the time linear.
-func (m *Matcher) sift(w *window, text []byte) bool {
+func (m *Matcher) scanFiltered(w *window, text []byte) bool {
 	const offsetCost = 4 // in steps of the automaton
 	if len(text) < minFiltered {
 		return false
@@ -146,12 +149,14 @@ func (m *Matcher) sift(w *window, text []byte) bool {
 	for i, set := range w.starts {
 		for ; set != 0 && budget >= 0; set &= set - 1 {
 			at := 64*i + bits.TrailingZeros64(set)
-			next, of := firstEight(text[at:]), f.headsOf[text[at]]
+			next := firstEight(text[at:])
+			candidates := f.headsOf[text[at]]
 			var s state
-			for j := of.from; j < of.to; j++ {
+			for j := candidates.from; j < candidates.to; j++ {
 				if h := &f.heads[j]; next&h.mask == h.bytes {
+					s = h.state
 					// A longer pattern needs more proof, as does one matched in the padding.
-					if s = h.state; h.length > min(8, len(text)-at) {
+					if h.length > min(8, len(text)-at) {
 						s = m.read(text[at : at+min(h.length, len(text)-at)])
 						budget -= h.length
 					}
@@ -159,7 +164,7 @@ func (m *Matcher) sift(w *window, text []byte) bool {
 				}
 			}
 			w.states[at] = s
-			w.starts[i] &^= uint64(^s&1) << (at & 63)
+			w.starts[i] &^= uint64(^s&1) << (at & 63) // an even state has no match
 		}
 	}
 	return budget >= 0

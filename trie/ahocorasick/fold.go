@@ -33,11 +33,15 @@ var folds = sync.OnceValue(func() foldTable {
 			}
 		}
 	}
+	// The least of the iotas is a combining mark, which would hide the start of a word.
+	for _, r := range "\u0345Ιι\u1FBE" {
+		t[r/pageSize][r%pageSize] = r - 'Ι'
+	}
 	return t
 })
 
-// fold returns the least character that equals r but for case. It is never longer
-// in UTF-8.
+// fold returns the one character that stands for all that equal r but for case. It is
+// never longer in UTF-8.
 func (t foldTable) fold(r rune) rune {
 	if page := uint(r) / pageSize; page < uint(len(t)) && t[page] != nil {
 		return r - t[page][uint(r)%pageSize]
@@ -55,7 +59,8 @@ type folder struct {
 // foldPatterns returns the folded patterns, and a folder if texts will need one.
 func foldPatterns(patterns []string) ([]string, *folder) {
 	f := &folder{table: folds()}
-	folded, seen, needed := make([]string, len(patterns)), map[rune]bool{}, false
+	folded := make([]string, len(patterns))
+	seen := map[rune]bool{}
 	for i, p := range patterns {
 		folded[i] = strings.Map(f.table.fold, p)
 		for _, r := range folded[i] {
@@ -65,12 +70,12 @@ func foldPatterns(patterns []string) ([]string, *folder) {
 			seen[r] = true
 			for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
 				if other >= utf8.RuneSelf {
-					f.leads[string(other)[0]], needed = true, true
+					f.leads[string(other)[0]] = true
 				}
 			}
 		}
 	}
-	if !needed {
+	if f.leads == [256]bool{} {
 		return folded, nil
 	}
 	return folded, f
@@ -84,9 +89,11 @@ func (f *folder) apply(w *window, text []byte) []byte {
 	for i := f.skip(text, 0); i < len(text); i = f.skip(text, i) {
 		r, size := utf8.DecodeRune(text[i:])
 		if to := f.table.fold(r); to != r {
-			out = utf8.AppendRune(append(out, text[copied:i]...), to)
-			if copied = i + size; copied-len(out) != lost {
-				w.trace(len(out), lost)
+			out = append(out, text[copied:i]...)
+			out = utf8.AppendRune(out, to)
+			copied = i + size
+			if copied-len(out) != lost {
+				w.extendOrigin(len(out), lost)
 				lost = copied - len(out)
 			}
 		}
@@ -97,14 +104,14 @@ func (f *folder) apply(w *window, text []byte) []byte {
 	}
 	out = append(out, text[copied:]...)
 	if lost > 0 {
-		w.trace(len(out)+1, lost)
+		w.extendOrigin(len(out)+1, lost)
 	}
 	w.folded = out
 	return out
 }
 
-// trace extends w.origin to n offsets, the new ones having moved left by lost.
-func (w *window) trace(n, lost int) {
+// extendOrigin extends w.origin to n offsets, the new ones having moved left by lost.
+func (w *window) extendOrigin(n, lost int) {
 	for i := len(w.origin); i < n; i++ {
 		w.origin = append(w.origin, int32(i+lost))
 	}

@@ -2,23 +2,26 @@
 
 package ahocorasick
 
-import "golang.org/x/sys/cpu"
+import "github.com/marrow/marrow/internal/isa"
 
-// walkLanes needs a table with no sparse states, as nothing checks its bounds.
-func walkLanes(states *[tile]state, text *[tile]byte, table []state, class *[256]uint8) {
+func walkLanes(set isa.Set, states *[tile]state, text *[tile]byte, table []state, class *[256]uint8) {
+	if set == isa.Portable {
+		walkLanesGo(states, text, table, class)
+		return
+	}
 	walkLanesAMD64(states, text, &table[0], class)
 }
 
-func markOdd(marks []uint64, states []state) {
-	if !cpu.X86.HasAVX2 || len(marks) == 0 {
+func markOdd(set isa.Set, marks []uint64, states []state) {
+	if !set.Has(isa.AVX2) || len(marks) == 0 {
 		markOddGo(marks, states)
 		return
 	}
 	markOddAVX2(marks, states[:64*len(marks)])
 }
 
-func markPassing(marks []uint64, text []byte, f *filter) {
-	if !cpu.X86.HasAVX2 || len(marks) == 0 {
+func markPassing(set isa.Set, marks []uint64, text []byte, f *filter) {
+	if !set.Has(isa.AVX2) || len(marks) == 0 {
 		markPassingGo(marks, text, f)
 		return
 	}

@@ -1,11 +1,13 @@
-//go:build !amd64 || purego
+//go:build (!amd64 && !arm64) || purego
 
 package ahocorasick
 
-func walkLanes(states *[tile]state, text *[tile]byte, table []state, class *[256]uint8) {
+import "github.com/marrow/marrow/internal/isa"
+
+func walkLanes(_ isa.Set, states *[tile]state, text *[tile]byte, table []state, class *[256]uint8) {
 	walkLanesGo(states, text, table, class)
 }
 
-func markOdd(marks []uint64, states []state) { markOddGo(marks, states) }
+func markOdd(_ isa.Set, marks []uint64, states []state) { markOddGo(marks, states) }
 
-func markPassing(marks []uint64, text []byte, f *filter) { markPassingGo(marks, text, f) }
+func markPassing(_ isa.Set, marks []uint64, text []byte, f *filter) { markPassingGo(marks, text, f) }

@@ -3,7 +3,9 @@ package ahocorasick
 import (
 	"slices"
 	"testing"
+	"unsafe"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -16,7 +18,9 @@ func guardedText(t *testing.T, n int) []byte {
 	return text
 }
 
-func TestFilterKernels(t *testing.T) {
+func TestFilterKernels(t *testing.T) { testkit.EachISA(t, testFilterKernel) }
+
+func testFilterKernel(t *testing.T, _ isa.Set) {
 	f, page := testkit.Must(New([]string{"abca", "bb", "c\xe1q", "qqqqqq", "\xe1ab"}, Options{})).filter, guardedText(t, 300)
 	for n := 1; n < 300; n++ {
 		for _, text := range [][]byte{page[:n], page[len(page)-n:]} {
@@ -28,39 +32,43 @@ func TestFilterKernels(t *testing.T) {
 				}
 				want[i/64] |= uint64(min(buckets, 1)) << (i % 64)
 			}
-			got, twin := make([]uint64, len(want)), make([]uint64, max(n-3, 0)/64)
+			got := make([]uint64, len(want))
 			f.mark(got, text)
-			markPassingGo(twin, text, f)
-			if !slices.Equal(got, want) || !slices.Equal(twin, want[:len(twin)]) {
-				t.Fatalf("%d bytes: %x, and in Go %x; want %x", n, got, twin, want)
+			if !slices.Equal(got, want) {
+				t.Fatalf("%d bytes: %x, want %x", n, got, want)
 			}
 		}
 	}
 }
 
-func TestWalkKernels(t *testing.T) {
+func TestWalkKernels(t *testing.T) { testkit.EachISA(t, testWalkKernels) }
+
+func testWalkKernels(t *testing.T, set isa.Set) {
 	m, page := testkit.Must(New([]string{"abca", "bb", "c\xe1q", "a"}, Options{})), guardedText(t, tile)
 	for _, text := range [][]byte{page, page[1:], page[len(page)-tile:]} {
-		var want, got, twin [tile]state
+		var want, got [tile]state
 		wantMarks, s := make([]uint64, tile/64), state(0)
 		for i := tile - 1; i >= 0; i-- {
 			if (i+1)%lane == 0 {
 				s = 0
 			}
-			s = m.step(s, text[i])
+			s = m.step(s, m.class[text[i]])
 			want[i] = s
 			wantMarks[i/64] |= uint64(s&1) << (i % 64)
 		}
-		walkLanes(&got, (*[tile]byte)(text), m.table, &m.class)
-		walkLanesGo(&twin, (*[tile]byte)(text), m.table, &m.class)
-		if got != want || twin != want {
-			t.Errorf("states are right: %t, and in Go: %t", got == want, twin == want)
+		walkLanes(set, &got, (*[tile]byte)(text), m.table, &m.class)
+		if got != want {
+			t.Error("wrong states")
 		}
-		for i, mark := range []func([]uint64, []state){markOdd, markOddGo} {
-			for n := range 4 {
+		memory := testkit.Guarded(t, 1024)
+		guarded := unsafe.Slice((*state)(unsafe.Pointer(&memory[0])), len(memory)/4)
+		for n := range 4 {
+			for _, states := range [][]state{guarded[:64*n], guarded[len(guarded)-64*n:]} {
+				copy(states, want[:])
 				marks := []uint64{7, 7, 7, 7}
-				if mark(marks[:n], want[:64*n]); !slices.Equal(marks[:n], wantMarks[:n]) || marks[n] != 7 {
-					t.Errorf("kernel %d: %d marks are %x, want %x", i, n, marks, wantMarks[:n])
+				markOdd(set, marks[:n], states)
+				if !slices.Equal(marks[:n], wantMarks[:n]) || marks[n] != 7 {
+					t.Errorf("%d marks are %x, want %x", n, marks, wantMarks[:n])
 				}
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/trie/internal/word"
 )
@@ -35,10 +36,13 @@ func matchLen(text, pattern string, ignoreCase bool) int {
 
 // naive tries every pattern at every offset.
 func naive(patterns []string, opts Options, text string) (all, leftmost []Match) {
-	cutsWord, before := make([]bool, len(text)+1), false
+	cutsWord := make([]bool, len(text)+1)
+	var scanner word.Scanner
 	for i, r := range text {
-		joins := word.Joins(r) || r == '_'
-		cutsWord[i], before = opts.WholeWords && before && joins, joins
+		if r == '_' {
+			r = 'a'
+		}
+		cutsWord[i] = opts.WholeWords && !scanner.Next(word.Classes().Of(r))
 	}
 	for start := range len(text) {
 		from := len(all)
@@ -62,13 +66,14 @@ func variants(patterns []string, opts Options) map[string]*Matcher {
 	usual := testkit.Must(New(patterns, opts))
 	unfiltered := *usual
 	unfiltered.filter = nil
-	mixed := testkit.Must(compile(patterns, opts, limits{part: 200}))
-	mixed.filter = nil
+	packed := testkit.Must(compile(patterns, opts, 0))
+	packedUnfiltered := *packed
+	packedUnfiltered.filter = nil
 	return map[string]*Matcher{
-		"usual":      usual,
-		"unfiltered": &unfiltered,
-		"mixed":      mixed,
-		"sparse":     testkit.Must(compile(patterns, opts, limits{})),
+		"usual":                    usual,
+		"unfiltered":               &unfiltered,
+		"double array":             packed,
+		"double array, unfiltered": &packedUnfiltered,
 	}
 }
 
@@ -97,11 +102,16 @@ var alphabets = [][]string{
 	{"k", "K", "\u212a", "s", "ſ", " "},
 	{"Ⱥ", "ⱥ", "İ", "i", "σ", "ς", "Σ", "."},
 	{"北", "京", "a", "é", "É", "𐐀", "𐐨", "\ufffd"},
+	{"a", " ", "\u0301", "\u00ad", "\u200d", "👩", "ι", "Ι"},
+	{"🇨", "🇨", "🇨", "🇨🇨🇨🇨🇨", "🇳", "\u0301"},
 }
 
 func TestModel(t *testing.T) {
+	best := isa.Best
+	defer func() { isa.Best = best }()
 	testkit.Check(t, func(t *rapid.T) {
 		r := testkit.Rand(rapid.Uint64().Draw(t, "seed"))
+		isa.Best = rapid.SampledFrom(isa.Variants()).Draw(t, "isa")
 		letters := rapid.SampledFrom(alphabets).Draw(t, "alphabet")
 		spell := func(n int) (s string) {
 			for range n {

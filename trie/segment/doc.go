@@ -3,12 +3,15 @@
 // The method is forward longest match. From the left, each token is
 //
 //   - the longest listed word that starts there, or else
-//   - a run of letters, digits and combining marks outside Chinese, Japanese and
-//     Korean, or else
+//   - a run of letters and digits outside Chinese, Japanese and Korean, with any
+//     marks and format characters (such as a soft hyphen) in it or after it, or else
 //   - one character, such as a punctuation mark, or one byte that is not UTF-8.
 //
-// A listed word counts only if it does not end inside such a run. It may hold
-// spaces and punctuation, as "sql server" and "C++" do, and it matches byte for
+// A character is what a reader sees as one, a grapheme cluster of UAX #29: 👍🏽, 🇨🇳
+// and a letter with its accents each stay whole.
+//
+// A listed word counts only if it does not end inside a run or a character. It may
+// hold spaces and punctuation, as "sql server" and "C++" do, and it matches byte for
 // byte, so case matters. White space between tokens is dropped; nothing else is.
 //
 //	list  北京  北京大学生  G20峰会

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/marrow/marrow/internal/view"
+	"github.com/marrow/marrow/trie/internal/word"
 )
 
 // A list collects words. The table cannot grow, as its slots number the nodes, so
@@ -45,34 +46,47 @@ func sharedLen(a, b string) (n int) {
 	return n
 }
 
-func (l *list) compile() edges {
-	t, made := l.fill(l.bound)
-	if made < l.bound-l.bound/4 {
-		t, _ = l.fill(made)
+// size returns the most bytes that compile allocates at once.
+func (l *list) size() uint64 { return uint64(l.bound) * slotsPerEdge * 8 }
+
+func (l *list) compile() *Segmenter {
+	s, edgeCount := l.fill(l.bound)
+	if edgeCount < l.bound-l.bound/4 { // an unsorted list, whose table came out too large
+		s, _ = l.fill(edgeCount)
 	}
-	return t
+	return s
 }
 
-// fill builds a table with room for n edges and returns how many it took.
-func (l *list) fill(n int) (t edges, made int) {
-	t = edges{make([]edge, 2*n), rand.Uint64()}
+// fill builds a table for up to capacity edges, and returns how many there were.
+func (l *list) fill(capacity int) (s *Segmenter, edgeCount int) {
+	s = &Segmenter{edges: edges{make([]edge, slotsPerEdge*capacity), rand.Uint64()}}
 	path := make([]int, l.longest+1) // the node after each number of bytes of the latest word
 	path[0] = root
 	for rest := l.coded; len(rest) > 0; {
-		at, a := binary.Uvarint(rest)
-		more, b := binary.Uvarint(rest[a:])
-		w := view.String(rest[a+b:][:more])
-		rest = rest[a+b+len(w):]
-		for w != "" {
-			r, size := decode(w)
-			next, fresh := t.add(path[at], r)
-			if fresh {
-				made++
+		var at, suffixLen int
+		at, rest = cutUvarint(rest)
+		suffixLen, rest = cutUvarint(rest)
+		suffix := view.String(rest[:suffixLen])
+		rest = rest[suffixLen:]
+		for suffix != "" {
+			r, size := word.Decode(suffix)
+			next, added := s.edges.add(path[at], r)
+			if added {
+				edgeCount++
 			}
-			at, w = at+uint64(size), w[size:]
+			suffix = suffix[size:]
+			at += size
 			path[at] = next
 		}
-		t.slots[path[at]-2] |= endsWord
+		if last := s.edges.into(path[at]); *last&endsWord == 0 {
+			*last |= endsWord
+			s.words++
+		}
 	}
-	return t, made
+	return s, edgeCount
+}
+
+func cutUvarint(b []byte) (value int, rest []byte) {
+	v, size := binary.Uvarint(b)
+	return int(v), b[size:]
 }

@@ -2,7 +2,6 @@ package segment
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/marrow/marrow/internal/memlimit"
 	"github.com/marrow/marrow/internal/view"
 	"github.com/marrow/marrow/trie/internal/word"
 )
@@ -17,10 +17,13 @@ import (
 // The errors of [Load], apart from the reader's own.
 var (
 	ErrCorrupt  = errors.New("segment: the word list is not UTF-8 text")
-	ErrTooLarge = errors.New("segment: line too long for a word list")
+	ErrTooLarge = errors.New("segment: word list too large")
 )
 
-const maxLine = 4096
+const (
+	maxLine  = 4096
+	maxChunk = 16 << 20 // between LFs, which is all of a file whose lines end in CR
+)
 
 // Load reads a word list in UTF-8, one word a line. It accepts a byte order mark,
 // blank lines and any line ending. As in jieba's files, a frequency and a tag may
@@ -39,44 +42,33 @@ const maxLine = 4096
 // line with tabs between its fields, the word is all that comes before the first.
 //
 // Text in another encoding gives [ErrCorrupt], and a line of more than 4,096
-// bytes [ErrTooLarge]. Both name the line.
+// bytes [ErrTooLarge]. Both name the line. ErrTooLarge is also for 16 MiB without
+// an LF, and for a list that would pass the process's memory limit (GOMEMLIMIT).
 func Load(r io.Reader) (*Segmenter, error) {
 	var l list
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), 0)
-	lines.Split(splitLines)
-	for n := 1; lines.Scan(); n++ {
-		line := view.String(lines.Bytes()) // l.add copies it
-		// A failed read may cut the last line in the middle of a character.
-		if err := checkLine(line, n); err != nil && lines.Err() == nil {
-			return nil, err
+	chunks := bufio.NewScanner(r)
+	chunks.Buffer(make([]byte, bufio.MaxScanTokenSize), maxChunk)
+	n := 1
+	for chunks.Scan() {
+		// The scanner ends a line at LF or CRLF. l.add copies what it keeps.
+		for line := range strings.SplitSeq(view.String(chunks.Bytes()), "\r") {
+			// A failed read may cut the last line in the middle of a character.
+			if err := checkLine(line, n); err != nil && chunks.Err() == nil {
+				return nil, err
+			}
+			l.add(entry(strings.TrimPrefix(line, "\uFEFF")))
+			n++
 		}
-		l.add(entry(strings.TrimPrefix(line, "\uFEFF")))
 	}
-	if err := lines.Err(); err != nil {
+	switch err := chunks.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("%w: line %d starts %d bytes with no LF", ErrTooLarge, n, maxChunk)
+	case err != nil:
 		return nil, fmt.Errorf("segment: reading the word list: %w", err)
+	case !memlimit.Allows(l.size()):
+		return nil, fmt.Errorf("%w: its table of %d bytes would pass the memory limit", ErrTooLarge, l.size())
 	}
-	return &Segmenter{l.compile()}, nil
-}
-
-// splitLines is a [bufio.SplitFunc] for LF, CRLF and CR. It gives up on a line
-// that is past the limit, and returns as much as it has.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	for i, b := range data {
-		switch {
-		case b > '\r':
-		case b == '\r' && i+1 == len(data) && !atEOF && i <= maxLine:
-			return 0, nil, nil // LF may follow
-		case bytes.HasPrefix(data[i:], []byte("\r\n")):
-			return i + 2, data[:i], nil
-		case b == '\r' || b == '\n':
-			return i + 1, data[:i], nil
-		}
-	}
-	if len(data) > maxLine || atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
+	return l.compile(), nil
 }
 
 func checkLine(line string, n int) error {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"unicode"
+
+	"github.com/marrow/marrow/internal/testkit"
 )
 
 func TestEntry(t *testing.T) {
@@ -46,6 +48,7 @@ func TestLoadAsPeopleSave(t *testing.T) {
 		"files joined":     strings.ReplaceAll(clean, "\n", "\n\uFEFF"),
 		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"CR CR LF":         strings.ReplaceAll(clean, "\n", "\r\r\n"),
 		"blank lines":      strings.ReplaceAll("\n"+clean, "\n", " \n\t\n\n"),
 		"no final newline": strings.TrimSpace(clean),
 		"longest line":     strings.Repeat("x", maxLine) + "\r\n" + clean,
@@ -65,7 +68,7 @@ func TestLoadAsPeopleSave(t *testing.T) {
 // endless is a line that never ends.
 type endless struct{}
 
-func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("北", len(p))), nil }
+func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("x", len(p))), nil }
 
 func TestLoadErrors(t *testing.T) {
 	broken := errors.New("disk fault")
@@ -77,6 +80,7 @@ func TestLoadErrors(t *testing.T) {
 		"GBK":             {strings.NewReader("ok\r\n\r\n\xb1\xb1\xbe\xa9 3\r\n"), ErrCorrupt, "line 3"},
 		"UTF-16":          {strings.NewReader("\xff\xfe\x17\x53\xac\x4e\n\x00"), ErrCorrupt, "UTF-8"},
 		"unmarked UTF-16": {strings.NewReader("g\x00o\x00\n\x00"), ErrCorrupt, "line 1"},
+		"long file in CR": {strings.NewReader(strings.Repeat("北京 3\r", 20_000) + "\xff"), ErrCorrupt, "line 20001"},
 		"gzip":            {strings.NewReader("\x1f\x8b\x08\x00"), ErrCorrupt, "uncompressed"},
 		"long line":       {strings.NewReader("ok\n" + strings.Repeat("x", maxLine+1) + "\n"), ErrTooLarge, "line 2"},
 		"endless line":    {endless{}, ErrTooLarge, "line 1"},
@@ -85,6 +89,14 @@ func TestLoadErrors(t *testing.T) {
 		if s, err := Load(c.file); s != nil || !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.names) {
 			t.Errorf("%s: got %v, want %v with %q", name, err, c.want, c.names)
 		}
+	}
+}
+
+func TestLoadUnderMemoryLimit(t *testing.T) {
+	file := strings.Join(testkit.Keys(1, 2000), "\n")
+	testkit.LimitMemory(t, 256<<10)
+	if s, err := Load(strings.NewReader(file)); s != nil || !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v, %v", s, err)
 	}
 }
 

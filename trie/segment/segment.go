@@ -1,18 +1,23 @@
 package segment
 
 import (
+	"fmt"
 	"iter"
+	"log/slog"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
+	"github.com/marrow/marrow/internal/textform"
 	"github.com/marrow/marrow/trie/internal/word"
 )
 
 // A Segmenter splits text by a word list. The zero value has an empty list, and
 // so splits Chinese into characters. A Segmenter may be copied.
+//
+// A Segmenter has no stored form, so encoding/json gives an error for it.
 type Segmenter struct {
 	edges edges
+	words int // distinct ones
 }
 
 // New returns a Segmenter for the given words, which it reads once and does not
@@ -25,89 +30,71 @@ func New(words iter.Seq[string]) *Segmenter {
 			l.add(strings.TrimSpace(w))
 		}
 	}
-	return &Segmenter{l.compile()}
+	return l.compile()
 }
 
 // Words yields each token of text with its byte offset. A token is a substring
 // of text, and only white space lies between tokens.
 func (s *Segmenter) Words(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		for at := 0; ; {
-			start, end := s.next(text, at)
-			if start == end || !yield(start, text[start:end]) {
+		classes := word.Classes()
+		for at := 0; at < len(text); {
+			r, size := word.Decode(text[at:])
+			if isSpace(r) {
+				at += size
+				continue
+			}
+			size = s.tokenLen(text[at:], r, size, classes)
+			if !yield(at, text[at:at+size]) {
 				return
 			}
-			at = end
-		}
-	}
-}
-
-// next returns the bounds of the first token from at on, equal if there is none.
-func (s *Segmenter) next(text string, at int) (start, end int) {
-	for at < len(text) {
-		r, size := decode(text[at:])
-		if isSpace(r) {
 			at += size
-			continue
 		}
-		if n := s.longest(text[at:], r, size); n > 0 {
-			return at, at + n
-		}
-		if word.Joins(r) {
-			size += runLen(text[at+size:])
-		}
-		return at, at + size
 	}
-	return at, at
 }
 
-// longest returns the length of the longest listed word that starts text and
-// does not end inside a run, or 0. The first character is r, of size bytes.
-func (s *Segmenter) longest(text string, r rune, size int) (best int) {
-	if len(s.edges.slots) == 0 {
-		return 0
-	}
-	for node, end := root, size; ; end += size {
+// tokenLen returns the length of the token that starts text: the longest listed word
+// that ends at a boundary, or else all up to the first boundary. The first code point
+// is r, of size bytes.
+func (s *Segmenter) tokenLen(text string, r rune, size int, classes *word.Table) int {
+	var scanner word.Scanner
+	scanner.Next(classes.Of(r))
+	node := root
+	listed := len(s.edges.slots) > 0 // whether some word may start with text[:end]
+	best := 0
+	for end := size; ; end += size {
 		var e edge
-		if node, e = s.edges.find(node, r); e == 0 {
-			return best
+		if listed {
+			node, e = s.edges.find(node, r)
 		}
-		if end == len(text) {
-			if e&endsWord != 0 {
-				return end
-			}
-			return best
+		boundary := true
+		if end < len(text) {
+			r, size = word.Decode(text[end:])
+			boundary = scanner.Next(classes.Of(r))
 		}
-		last := r
-		r, size = decode(text[end:])
-		if e&endsWord != 0 && (!word.Joins(last) || !word.Joins(r)) {
+		if boundary && (best == 0 || e&endsWord != 0) {
 			best = end
 		}
-		if e&hint(r) == 0 {
+		listed = e&hint(r) != 0
+		if end == len(text) || !listed && best > 0 {
 			return best
 		}
 	}
-}
-
-// runLen returns the length of the run of joining characters that starts text.
-func runLen(text string) int {
-	for i, r := range text {
-		if !word.Joins(r) {
-			return i
-		}
-	}
-	return len(text)
 }
 
 // isSpace is [unicode.IsSpace], with a short cut for CJK and all else past U+3000.
 func isSpace(r rune) bool { return r <= 0x3000 && unicode.IsSpace(r) }
 
-// decode returns the first character of s, which is not empty. A byte that is
-// not UTF-8 becomes a number past Unicode, so that it equals only itself.
-func decode(s string) (rune, int) {
-	r, size := utf8.DecodeRuneInString(s)
-	if r == utf8.RuneError && size == 1 {
-		r = unicode.MaxRune + rune(s[0])
-	}
-	return r, size
-}
+// String returns a summary, without the words.
+func (s Segmenter) String() string { return fmt.Sprintf("segment.Segmenter{%d words}", s.words) }
+
+// LogValue gives log/slog the same summary.
+func (s Segmenter) LogValue() slog.Value { return slog.StringValue(s.String()) }
+
+// MarshalText gives an error that matches [errors.ErrUnsupported].
+func (Segmenter) MarshalText() ([]byte, error) { return nil, errNotStored }
+
+// UnmarshalText gives an error that matches [errors.ErrUnsupported].
+func (*Segmenter) UnmarshalText([]byte) error { return errNotStored }
+
+var errNotStored = textform.Refuse("segment", "Segmenter", "store the word list, and pass it to Load")

@@ -3,7 +3,11 @@ package segment
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -62,6 +66,35 @@ func TestWords(t *testing.T) {
 	}
 }
 
+func TestCharactersStayWhole(t *testing.T) {
+	s := New(slices.Values([]string{"👍", "🇨", "🇳🇺", "👩", "ゴハ", "ass", "کتاب", "北京", "\u1112\u1161"}))
+	for _, want := range []string{
+		"👍🏽|👍|🇨🇳|🇺🇸|👩\u200d💻|❤\ufe0f", "ゴ|ハ\u3099|ゴハ", "ass\u00adistant", "کتاب\u200cها",
+		"北京|\u200e|北|京\U000E0100", "\u1112\u1161\u11ab|\u1112\u1161", "ass|\u200b|ass",
+	} {
+		if got := split(s, strings.ReplaceAll(want, "|", "")); got != want {
+			t.Errorf("got %+q, want %+q", got, want)
+		}
+	}
+}
+
+func TestJSONAndPrinting(t *testing.T) {
+	s := New(slices.Values([]string{"北京", "北", "上海", "北京"}))
+	if _, err := json.Marshal(struct{ S Segmenter }{*s}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Marshal: %v", err)
+	}
+	if err := json.Unmarshal([]byte(`""`), s); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Unmarshal: %v", err)
+	}
+	var log strings.Builder
+	slog.New(slog.NewJSONHandler(&log, nil)).Info("", "list", *s)
+	for _, got := range []string{fmt.Sprint(s), fmt.Sprintf("%+v", *s), log.String()} {
+		if !strings.Contains(got, "segment.Segmenter{3 words}") {
+			t.Errorf("printed as %s", got)
+		}
+	}
+}
+
 func TestEmptyList(t *testing.T) {
 	for _, s := range []*Segmenter{{}, New(nil), testkit.Must(Load(strings.NewReader("\n")))} {
 		if got := split(s, "北京 go"); got != "北|京|go" {
@@ -72,13 +105,16 @@ func TestEmptyList(t *testing.T) {
 
 func TestOrderAndRepeatsCostNoMemory(t *testing.T) {
 	words := testkit.Keys(1, 500)
+	for i := range words {
+		words[i] += "-北"
+	}
 	sorted := New(slices.Values(slices.Sorted(slices.Values(words))))
 	repeated := New(slices.Values(slices.Repeat(words, 4)))
 	if got, want := len(repeated.edges.slots), len(sorted.edges.slots); got != want {
 		t.Errorf("%d slots, want %d", got, want)
 	}
 	for _, w := range words {
-		if got := repeated.longest(w, rune(w[0]), 1); got != len(w) {
+		if got := split(repeated, w); got != w {
 			t.Fatalf("%s is not listed", w)
 		}
 	}
@@ -89,7 +125,8 @@ func TestWordsStopsAndAllocatesNothing(t *testing.T) {
 	allocs := testing.AllocsPerRun(1, func() {
 		seen = 0
 		for range s.Words("北京 and 上海") {
-			if seen++; seen == 3 {
+			seen++
+			if seen == 3 {
 				break
 			}
 		}
@@ -101,13 +138,15 @@ func TestWordsStopsAndAllocatesNothing(t *testing.T) {
 
 // naive takes, at each step, the longest piece that is allowed to be a token.
 func naive(words []string, text string) (all []token) {
-	var edges []int // between characters, and not inside a run
-	joined := false
+	var edges []int // the boundaries, and the end of white space that starts a token
+	var scanner word.Scanner
+	dropped := false
 	for i, r := range text {
-		if !joined || !word.Joins(r) {
+		boundary := scanner.Next(word.Classes().Of(r)) || dropped
+		if boundary {
 			edges = append(edges, i)
 		}
-		joined = word.Joins(r)
+		dropped = boundary && unicode.IsSpace(r)
 	}
 	edges = append(edges, len(text))
 	for len(edges) > 1 {
@@ -126,7 +165,7 @@ func naive(words []string, text string) (all []token) {
 }
 
 func TestModel(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"北", "京", "大", "a", "é", "1", " ", "+", "\x00", "\xe5", "\x8c", "\ufffd"})
+	piece := rapid.SampledFrom([]string{"北", "京", "大", "a", "é", "1", " ", "+", "\x00", "\xe5", "\x8c", "\ufffd", "\u0301", "\u00ad", "\u200d", "👩", "🇨"})
 	short := rapid.Map(rapid.SliceOfN(piece, 0, 4), func(p []string) string { return strings.Join(p, "") })
 	testkit.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(short, 1, 40).Draw(t, "words")
@@ -165,7 +204,8 @@ func TestJiebaList(t *testing.T) {
 		}
 		wanted += len(gold)
 		for _, tok := range tokens(s, text) {
-			if found++; gold[tok] {
+			found++
+			if gold[tok] {
 				right++
 			}
 		}

@@ -1,39 +1,86 @@
-// Package word says which characters run together into a word, for the packages
-// that must not cut one in two.
+// Package word says where a text may be cut, for the packages that must not split a
+// word or what a reader sees as one character. It follows Unicode's annex on text
+// segmentation, UAX #29, whose rule numbers the comments give.
+//
+// There is no boundary inside a grapheme cluster, such as a letter with its accents,
+// a flag, or an emoji with its skin tone. Nor is there one inside a word: a run of
+// letters and digits, with the marks and format characters that follow them. Chinese,
+// Japanese and Korean do not form such runs, and neither does punctuation, so "can't"
+// and "3.14" are cut where the annex would keep them whole.
+//
+// A [Scanner] reads a text from a boundary onwards, and [Boundaries] answers for any
+// offset.
 package word
 
-import (
-	"unicode"
-	"unicode/utf8"
+// A Scanner finds boundaries, one code point at a time. The zero value is ready to read
+// from a boundary, as what precedes one never matters.
+type Scanner struct {
+	last     kind // of the last code point; control at the start
+	inWord   bool // the last code point, marks and format characters aside, was a word's
+	sequence sequence
+}
+
+// A sequence is a grapheme cluster under way that the last code point alone does not show.
+type sequence uint8
+
+const (
+	noSequence  sequence = iota
+	halfFlag             // an odd number of regional indicators
+	emoji                // a pictograph and any extenders
+	joinedEmoji          // the same and a zero-width joiner
 )
 
-// Joins reports whether r forms one word with like neighbours: whether it is a
-// letter, digit or combining mark outside Chinese, Japanese and Korean.
-func Joins(r rune) bool {
-	if uint32(r) < utf8.RuneSelf {
-		return uint32(r|0x20-'a') < 26 || uint32(r-'0') < 10
+// Next reads a code point of class c, and reports whether a boundary precedes it.
+func (s *Scanner) Next(c Class) (boundary bool) {
+	// Between the kinds control and other, which are 0 and 1, only words matter.
+	if c.kind()|s.last > other {
+		return s.nextRare(c)
 	}
-	return joinsBeyondASCII(r)
+	isWord := c&wordFlag != 0
+	boundary = !s.inWord || !isWord
+	s.last, s.inWord = c.kind(), isWord
+	return boundary
 }
 
-func joinsBeyondASCII(r rune) bool {
-	switch {
-	case 0x3000 <= r && r <= 0x9FFF, 0xFF01 <= r && r <= 0xFF0F: // CJK throughout, and its commas
-		return false
-	case unicode.IsLetter(r):
-		return !IsCJK(r)
-	}
-	// A variation selector is a mark, but mostly follows an emoji.
-	return unicode.IsDigit(r) || unicode.In(r, unicode.Mn, unicode.Mc) && !unicode.In(r, unicode.Variation_Selector, unicode.Han)
+// nextRare is Next in full.
+func (s *Scanner) nextRare(c Class) (boundary bool) {
+	k := c.kind()
+	isWord := c&wordFlag != 0 || s.inWord && k.attaches() // WB4
+	boundary = !s.continuesCluster(k) && (!s.inWord || !isWord)
+	s.last, s.inWord, s.sequence = k, isWord, s.sequence.after(k)
+	return boundary
 }
 
-// IsCJK reports whether r is a character of Chinese, Japanese or Korean.
-func IsCJK(r rune) bool {
+// continuesCluster reports whether a code point of kind k belongs to the grapheme
+// cluster before it. CR and LF are not kept together, as they are only white space.
+func (s *Scanner) continuesCluster(k kind) bool {
 	switch {
-	case r < 0x1100:
+	case s.last == control || s.last == format || k == control || k == format: // GB4, GB5
 		return false
-	case r == 'ー', r == 'ｰ', r == 'ﾞ', r == 'ﾟ': // kana signs that Unicode gives no script
+	case k == extend || k == joiner || k == spacingMark || s.last == prepend: // GB9 to GB9b
 		return true
+	case k == pictograph: // GB11
+		return s.sequence == joinedEmoji
+	case k == regionalIndicator: // GB12, GB13
+		return s.sequence == halfFlag
+	case s.last == hangulL: // GB6
+		return k == hangulL || k == hangulV || k == hangulLV || k == hangulLVT
+	case s.last == hangulV || s.last == hangulLV: // GB7
+		return k == hangulV || k == hangulT
+	case s.last == hangulT || s.last == hangulLVT: // GB8
+		return k == hangulT
 	}
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Bopomofo)
+	return false
+}
+
+func (q sequence) after(k kind) sequence {
+	switch {
+	case k == regionalIndicator && q != halfFlag:
+		return halfFlag
+	case k == pictograph, k == extend && q == emoji:
+		return emoji
+	case k == joiner && q == emoji:
+		return joinedEmoji
+	}
+	return noSequence
 }
