@@ -38,6 +38,7 @@ require (
 	github.com/mschoch/smat v0.2.0 // indirect
 	github.com/panmari/cuckoofilter v1.0.6 // indirect
 	github.com/parquet-go/bitpack v1.0.3 // indirect
+	github.com/rivo/uniseg v0.4.7
 	github.com/seiflotfy/cuckoofilter v0.0.0-20240715131351-a2f2c23f1771 // indirect
 	github.com/twmb/murmur3 v1.1.8 // indirect
 	github.com/tylertreat/BoomFilters v0.0.0-20251001182300-5b3723cc64ae // indirect
