@@ -12,53 +12,61 @@ import "github.com/marrow/marrow/internal/peers/measure"
 var Rows = []measure.Row{
 	{
 		Package: "trie", Work: "get; 100k URLs", Peer: "radixtree",
-		Size: 100_000, Other: 10_000, Ours: get, Theirs: radixGet,
+		Size: 100_000, Other: 10_000, Ours: get, Theirs: radixGet, Agree: treesAgree,
 	},
 	{
 		Package: "trie", Work: "longest prefix; 100k URLs", Peer: "radixtree",
-		Size: 100_000, Other: 10_000, Ours: longestPrefix, Theirs: radixLongestPrefix,
+		Size: 100_000, Other: 10_000, Ours: longestPrefix, Theirs: radixLongestPrefix, Agree: treesAgree,
 	},
 	{
 		Package: "trie", Work: "set; 100k URLs", Peer: "radixtree",
-		Size: 100_000, Other: 10_000, Rounds: 5, Ours: timeBuild(buildTree), Theirs: timeBuild(buildRadix),
+		Size: 100_000, Other: 10_000, Rounds: 5, Ours: timeBuild(buildTree), Theirs: timeBuild(buildRadix), Agree: treesAgree,
 	},
 	{
 		Package: "trie", Work: "memory a key, beside the key's own bytes; 100k URLs", Peer: "radixtree", Unit: "bytes",
-		Size: 100_000, Rounds: 1, Ours: weigh(buildTree), Theirs: weigh(buildRadix),
+		Size: 100_000, Rounds: 1, Ours: weigh(buildTree), Theirs: weigh(buildRadix), Agree: treesAgree,
 	},
 
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; 6 patterns, " + origin("English"), Peer: "coregx",
-		Size: 6, Vector: true, Ours: search(english), Theirs: coregxSearch(english),
+		Size: 6, Vector: true, Ours: search(english), Theirs: coregxSearch(english), Agree: matchersAgree(english),
 	},
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; the 6 commonest words, " + origin("English"), Peer: "coregx",
-		Size: 6, Vector: true, Ours: search(commonest), Theirs: coregxSearch(commonest),
+		Size: 6, Vector: true, Ours: search(commonest), Theirs: coregxSearch(commonest), Agree: matchersAgree(commonest),
 	},
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; 10,000 patterns, " + origin("English"), Peer: "coregx",
-		Size: 10_000, Other: 1000, Vector: true, Ours: search(english), Theirs: coregxSearch(english),
+		Size: 10_000, Other: 1000, Vector: true, Ours: search(english), Theirs: coregxSearch(english), Agree: matchersAgree(english),
 	},
 	{
 		Package: "ahocorasick", Work: "all matches into a new slice, a KB of text; 10,000 patterns, " + origin("English"), Peer: "coregx",
-		Size: 10_000, Vector: true, Ours: collect, Theirs: coregxSearch(english),
+		Size: 10_000, Vector: true, Ours: collect, Theirs: coregxSearch(english), Agree: matchersAgree(english),
+	},
+	{
+		Package: "ahocorasick", Work: "overlapping matches into a new slice, a KB of text; 10,000 patterns, " + origin("English"), Peer: "coregx",
+		Size: 10_000, Vector: true, Ours: collectOverlapping, Theirs: coregxOverlapping, Agree: matchersAgree(english),
 	},
 	{
 		Package: "ahocorasick", Work: "all matches, a KB of text; 100,000 patterns, " + origin("Chinese"), Peer: "coregx",
-		Size: 100_000, Rounds: 5, Ours: search(chinese), Theirs: coregxSearch(chinese),
+		Size: 100_000, Rounds: 5, Vector: true, Ours: search(chinese), Theirs: coregxSearch(chinese), Agree: matchersAgree(chinese),
 	},
 	{
 		Package: "ahocorasick", Work: "memory; 100,000 patterns, " + origin("Chinese"), Peer: "coregx", Unit: "MB",
-		Size: 100_000, Rounds: 1, Ours: weighMatcher(compile), Theirs: weighMatcher(coregxCompile),
+		Size: 100_000, Rounds: 1, Ours: weighMatcher(compile), Theirs: weighMatcher(coregxCompile), Agree: matchersAgree(chinese),
 	},
 
 	{
 		Package: "acl", Work: "check; 100 rules", Peer: "casbin keyMatch",
-		Size: 100, Ours: check(hotTargets), Theirs: casbinCheck,
+		Size: 100, Ours: check(hotTargets), Theirs: casbinCheck(casbinRules), Agree: rulesAgree(casbinRules),
+	},
+	{
+		Package: "acl", Work: "check; 100 rules, the same 100 paths again and again", Peer: "casbin, cached",
+		Size: 100, Ours: check(hotTargets), Theirs: casbinCheck(casbinCached), Agree: rulesAgree(casbinCached),
 	},
 	{
 		Package: "acl", Work: "check; 100,000 rules, 1,000 in use", Peer: "casbin keyMatch",
-		Size: 100_000, Rounds: 5, Ours: check(hotTargets), Theirs: casbinCheck,
+		Size: 100_000, Rounds: 3, Ours: check(hotTargets), Theirs: casbinCheck(casbinRules), Agree: rulesAgree(casbinRules),
 	},
 	{
 		Package: "acl", Work: "check; 100,000 rules, all in use",

@@ -1,7 +1,9 @@
 package trie
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/casbin/casbin/v2"
 	"github.com/casbin/casbin/v2/model"
@@ -61,26 +63,63 @@ e = some(where (p.eft == allow))
 m = r.method == p.method && keyMatch(r.path, p.path)
 `
 
-func casbinRules(n int) *casbin.Enforcer {
-	policies := make([][]string, n)
-	for i := range policies {
-		policies[i] = []string{"GET", rulePath(i)}
+func policies(n int) [][]string {
+	all := make([][]string, n)
+	for i := range all {
+		all[i] = []string{"GET", rulePath(i)}
 	}
+	return all
+}
+
+type enforcer interface {
+	Enforce(request ...any) (bool, error)
+}
+
+func casbinRules(n int) enforcer {
 	e := testkit.Must(casbin.NewEnforcer(testkit.Must(model.NewModelFromString(casbinModel))))
-	testkit.Must(e.AddPolicies(policies))
+	testkit.Must(e.AddPolicies(policies(n)))
 	return e
 }
 
-// casbinCheck takes the targets four at a time: a round of them all would last minutes.
-func casbinCheck(n int) measure.Round {
-	e, all, next := casbinRules(n), targets(n, hotTargets), 0
-	return measure.Timed(4, func() (allowed int) {
-		for range 4 {
-			if testkit.Must(e.Enforce("GET", all[next%len(all)])) {
-				allowed++
+// casbinCached remembers the answer for each path, which suits paths that hold no ids.
+func casbinCached(n int) enforcer {
+	e := testkit.Must(casbin.NewCachedEnforcer(testkit.Must(model.NewModelFromString(casbinModel))))
+	testkit.Must(e.AddPolicies(policies(n)))
+	for _, target := range targets(n, hotTargets) {
+		testkit.Must(e.Enforce("GET", target))
+	}
+	return e
+}
+
+// casbinTargets returns as many of our targets as casbin can judge in a moment: it tries
+// the rules one by one. They keep the share of one denial in four.
+func casbinTargets(n int) []string { return targets(n, min(hotTargets, max(4, 400_000/n))) }
+
+func casbinCheck(build func(int) enforcer) func(int) measure.Round {
+	return func(n int) measure.Round {
+		e, all := build(n), casbinTargets(n)
+		return measure.Timed(len(all), func() (allowed int) {
+			for _, target := range all {
+				if testkit.Must(e.Enforce("GET", target)) {
+					allowed++
+				}
 			}
-			next++
+			return allowed
+		})
+	}
+}
+
+func rulesAgree(build func(int) enforcer) func(int) error {
+	return func(n int) error {
+		rules, e := compileRules(n), build(n)
+		var ours, theirs []bool
+		for _, target := range casbinTargets(n) {
+			ours = append(ours, rules.Allows("GET", target))
+			theirs = append(theirs, testkit.Must(e.Enforce("GET", target)))
 		}
-		return allowed
-	})
+		if !slices.Contains(ours, true) || !slices.Contains(ours, false) {
+			return errors.New("the targets all get one answer")
+		}
+		return measure.Same(ours, theirs)
+	}
 }

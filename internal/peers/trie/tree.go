@@ -11,6 +11,8 @@ import (
 	"github.com/marrow/marrow/trie"
 )
 
+const query = "?page=2" // what follows a key in a search for the longest prefix
+
 func buildTree(keys []string) *trie.Tree[int] {
 	t := new(trie.Tree[int])
 	for i, key := range keys {
@@ -63,19 +65,34 @@ func radixGet(n int) measure.Round {
 }
 
 func longestPrefix(n int) measure.Round {
-	return lookups(n, buildTree, "?page=2", func(t *trie.Tree[int], s string) int {
+	return lookups(n, buildTree, query, func(t *trie.Tree[int], s string) int {
 		_, v, _ := t.LongestPrefix(s)
 		return v
 	})
 }
 
-func radixLongestPrefix(n int) measure.Round { return lookups(n, buildRadix, "?page=2", radixLongest) }
+func radixLongestPrefix(n int) measure.Round { return lookups(n, buildRadix, query, radixLongest) }
 
 func radixLongest(t *radixtree.Tree[int], s string) (last int) {
 	for _, v := range t.IterPath(s) {
 		last = v
 	}
 	return last
+}
+
+// treesAgree compares the two trees' sizes, and their answers to both kinds of lookup.
+func treesAgree(n int) error {
+	keys := urls(n)
+	ourTree, theirTree := buildTree(keys), buildRadix(keys)
+	ours, theirs := []int{ourTree.Len()}, []int{theirTree.Len()}
+	for _, key := range keys {
+		exact, _ := ourTree.Get(key)
+		_, longest, _ := ourTree.LongestPrefix(key + query)
+		ours = append(ours, exact, longest)
+		exact, _ = theirTree.Get(key)
+		theirs = append(theirs, exact, radixLongest(theirTree, key+query))
+	}
+	return measure.Same(ours, theirs)
 }
 
 func timeBuild[T interface{ Len() int }](build func([]string) T) func(int) measure.Round {
