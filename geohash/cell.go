@@ -65,12 +65,15 @@ func gridIndex(v float64) uint32 {
 // cellAt returns the cell of the given precision around one of the finest.
 func cellAt(row, column uint32, bits int) Cell {
 	rows, columns := Cell{bits: uint8(bits)}.span()
+	// The spans are powers of two, so their negatives are masks that round down.
 	return Cell{row & uint32(-rows), column & uint32(-columns), uint8(bits)}
 }
 
 // span returns how many rows and columns of the finest grid the cell covers.
 func (c Cell) span() (rows, columns int64) {
-	return 1 << 32 >> (c.bits / 2 & 63), 1 << 32 >> ((c.bits + 1) / 2 & 63)
+	rowBits, columnBits := c.bits/2, (c.bits+1)/2
+	// The masks change nothing, but spare the compiler's check for a long shift.
+	return 1 << 32 >> (rowBits & 63), 1 << 32 >> (columnBits & 63)
 }
 
 // Bits returns the precision.

@@ -24,11 +24,12 @@
 // the last row and column, so (90, 180) is "zzzzz" and (-90, -180) is "00000".
 // Neighbours wrap around at the antimeridian, but never over a pole.
 //
-// Two points can be close and share no prefix. To find what is near a point,
-// use the geoset package, which also holds the polar caps that Redis refuses.
+// Two points can be close and share no prefix, and a cell with its neighbours need
+// not hold a circle, since cells narrow toward the poles. To find what is near a
+// point, use the geoset package in memory, and [Cover] for hashes in a database.
 //
-// Every operation takes constant time, and only those that return a string or
-// an error allocate. All types are plain values that goroutines may share.
+// All operations but Cover take constant time, and allocate only to return text or
+// an error. All types are plain values that goroutines may share.
 //
 // The geohash is Gustavo Niemeyer's (2008), and follows the curve of G. M.
 // Morton (1966).

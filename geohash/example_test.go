@@ -60,3 +60,15 @@ func ExampleRedisScore() {
 	fmt.Printf("%.0f %.7f %s\n", score, position, hash+"0")
 	// Output: 3479099956230698 {38.1155564 13.3613893} sqc8b49rny0
 }
+
+// A database that keeps each driver's geohash finds those within 4.5 km with one
+// prefix query for each cell, and then a check of the distance.
+func ExampleCover() {
+	stockholm := geohash.Point{Lat: 59.33, Lon: 18.07}
+	cells, err := geohash.Cover(stockholm, 4.5*geohash.Kilometer, 32)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(cells), "prefixes, from", cells[0], "to", cells[len(cells)-1])
+	// Output: 32 prefixes, from u6sc3g to u6scs
+}

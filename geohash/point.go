@@ -6,8 +6,8 @@ import (
 	"math"
 )
 
-// ErrInvalid reports a point off the globe, a precision out of range, or a
-// hash or score that names no cell.
+// ErrInvalid reports a point off the globe, a precision out of range, a
+// hash or score that names no cell, or a cover that cannot be made.
 var ErrInvalid = errors.New("geohash: invalid argument")
 
 // Lengths in metres, as Redis's GEO commands take them. Multiply to pass a
@@ -21,6 +21,8 @@ const (
 	// EarthRadius is the radius of the sphere on which [Distance] measures.
 	EarthRadius = 6372797.560856
 )
+
+const radians = math.Pi / 180 // in a degree
 
 // A Point is a position in degrees. Latitude comes first, although Redis's
 // commands put it second.
@@ -43,7 +45,6 @@ func (p Point) invalid() error {
 func Distance(a, b Point) float64 {
 	// The conversions forbid a fused multiply-add, which would leave a point a
 	// rounding error away from itself on some architectures.
-	const radians = math.Pi / 180
 	latA, latB := float64(a.Lat*radians), float64(b.Lat*radians)
 	v := math.Sin((float64(b.Lon*radians) - float64(a.Lon*radians)) / 2)
 	if v == 0 || math.Abs(a.Lon-b.Lon) == 360 || math.Abs(a.Lat) == 90 || math.Abs(b.Lat) == 90 {

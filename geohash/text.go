@@ -60,7 +60,7 @@ func Encode(p Point, chars int) (string, error) {
 }
 
 // AppendEncode appends the result of [Encode] to dst, and allocates only if dst
-// lacks the room. On an error it returns dst as it was.
+// lacks the capacity. On an error it returns dst as it was.
 func AppendEncode(dst []byte, p Point, chars int) ([]byte, error) {
 	if !encodes(p, chars) {
 		return dst, encodeError(p, chars)
@@ -100,18 +100,22 @@ func Parse(hash string) (Cell, error) {
 	if len(hash) < 1 || len(hash) > maxChars {
 		return Cell{}, parseError(hash)
 	}
-	var both, seen uint64
+	var both uint64 // column<<32 | row
+	var seen uint64 // tells at the end whether any byte was foreign
 	for i := 1; i < len(hash); i += 2 {
 		pair := firsts[hash[i-1]] | seconds[hash[i]]
-		both, seen = both<<charBits|pair, seen|pair
+		both = both<<charBits | pair
+		seen |= pair
 	}
 	if len(hash)%2 == 1 {
 		pair := firsts[hash[len(hash)-1]]
-		both, seen = both<<charBits|pair, seen|pair
+		both = both<<charBits | pair
+		seen |= pair
 	}
 	if seen&foreign != 0 {
 		return Cell{}, parseError(hash)
 	}
+	// Each pair gave both halves five bits, which belong at the top of their 32.
 	both <<= (32 - (uint(len(hash))+1)/2*charBits) & 63
 	return Cell{uint32(both), uint32(both >> 32), uint8(len(hash) * charBits)}, nil
 }
