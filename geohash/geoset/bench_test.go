@@ -9,13 +9,13 @@ import (
 	"github.com/marrow/marrow/internal/testkit"
 )
 
-// eachLayout runs a benchmark on towns, and on one spot that every key shares.
+// eachLayout runs a benchmark on towns, and on one point that every key shares.
 func eachLayout(b *testing.B, run func(b *testing.B, x *Index[int], points []point)) {
 	n := testkit.Size(1_000_000, 5000)
-	for _, layout := range []string{"towns", "spot"} {
+	for _, layout := range []string{"towns", "point"} {
 		b.Run(fmt.Sprintf("layout=%s/n=%d", layout, n), func(b *testing.B) {
 			points := clustered(n)
-			if layout == "spot" {
+			if layout == "point" {
 				points = slices.Repeat(points[:1], n)
 			}
 			b.ReportAllocs()
@@ -53,7 +53,8 @@ func BenchmarkNearestTen(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			found := 0
 			for range testkit.Must(x.Nearest(points[i%len(points)], math.Inf(1))) {
-				if found++; found == 10 {
+				found++
+				if found == 10 {
 					break
 				}
 			}

@@ -23,8 +23,8 @@ func (b *box) with(p geohash.Point) box {
 	return box{min(b.south, p.Lat), max(b.north, p.Lat), min(b.west, p.Lon), max(b.east, p.Lon)}
 }
 
-// spot returns the only point in the box, if it has no area and no length.
-func (b *box) spot() (geohash.Point, bool) {
+// onlyPoint returns the only point in the box, if it has no area and no length.
+func (b *box) onlyPoint() (geohash.Point, bool) {
 	return geohash.Point{Lat: b.south, Lon: b.west}, b.south == b.north && b.west == b.east
 }
 
@@ -38,7 +38,7 @@ type cut struct {
 type axis uint8
 
 const (
-	noAxis axis = iota // the box is a spot, which nothing parts
+	noAxis axis = iota // the box is one point, which nothing parts
 	byLon
 	byLat
 )
@@ -78,6 +78,9 @@ func roundest(low, high float64) (at, step float64) {
 	case high < 0:
 		from, to = to-1, from-1 // the mirror image has its open end on the other side
 	}
+	// The two ends share their bits down to the first that differs, which is 1 in the
+	// upper end. Clearing all that follow it gives the roundest number between them. If
+	// the exponents differ already, that number is a power of two.
 	const fractionBits = 52
 	last := min(bits.Len64(from^to)-1, fractionBits) // the lowest bit to keep
 	kept := to >> last << last

@@ -8,6 +8,8 @@
 //	GEOSEARCH BYBOX                 WithinBox
 //	FROMMEMBER, GEORADIUSBYMEMBER   Get, and then a search
 //
+// WithinBounds, for the viewport of a map, has no command in Redis.
+//
 // Unlike Redis, an Index holds the whole globe, gives positions back exactly as
 // they were set, and never misses a point at a pole or the antimeridian: a
 // search finds just what a scan with [geohash.Distance] would. Points travel to
@@ -27,9 +29,9 @@
 //
 // Get, and a Set that moves a point within its leaf, take constant time. Other
 // writes walk down the tree, whose depth depends on how the points crowd and not
-// on their order; it is usually the logarithm of their number. A search tests only the points of
-// the leaves that its edge crosses, and nearly all of those without
-// trigonometry. Any number of keys may share a spot at no extra cost. Memory
+// on their order; it is usually the logarithm of their number. A search tests only
+// the points of the leaves that its edge crosses, and nearly all of those without
+// trigonometry. Any number of keys may share one point at no extra cost. Memory
 // shrinks as points are deleted.
 //
 // Any number of goroutines may read an Index at once, and a search is a read. A

@@ -75,9 +75,10 @@ func TestBadInputChangesNothing(t *testing.T) {
 	if err := set(7, home); err != nil {
 		t.Fatal(err)
 	}
-	errs := []error{set(math.NaN(), home)}
+	errs := []error{set(math.NaN(), home), second(x.WithinBounds(at(2, 0), at(1, 5)))}
 	for _, p := range []point{at(-118.2, 34), at(0, 180.1), at(math.NaN(), 0), at(0, math.Inf(1))} {
 		errs = append(errs, set(7, p), set(8, p), second(x.Within(p, 1)), second(x.Nearest(p, 1)), second(x.WithinBox(p, 1, 1)))
+		errs = append(errs, second(x.WithinBounds(p, home)), second(x.WithinBounds(at(-90, 0), p)))
 	}
 	for _, m := range []float64{-1, math.NaN(), math.Inf(-1)} {
 		errs = append(errs, second(x.Within(home, m)), second(x.Nearest(home, m)), second(x.WithinBox(home, m, 1)), second(x.WithinBox(home, 1, m)))
@@ -116,11 +117,11 @@ func depth[K comparable](n *node[K]) int {
 // Every cost follows the depth of the tree, or the memory that a search takes.
 func TestCrowdsAndSortedInputStayCheap(t *testing.T) {
 	const n = 100 * leafSize
-	spot, road := at(52.52, 13.405), make([]point, n)
+	shared, road := at(52.52, 13.405), make([]point, n)
 	for i := range road {
 		road[i] = at(45, float64(i)/1000)
 	}
-	crowd := indexOf(append(slices.Repeat([]point{spot}, n), at(spot.Lat+1e-12, spot.Lon))...)
+	crowd := indexOf(append(slices.Repeat([]point{shared}, n), at(shared.Lat+1e-12, shared.Lon))...)
 	if a, b := depth(crowd.root), depth(indexOf(road...).root); a > 9 || b > 9 {
 		t.Errorf("a crowd is %d deep, and a road %d", a, b)
 	}
@@ -179,5 +180,77 @@ func TestGetAndShortMovesDoNotAllocate(t *testing.T) {
 		}
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestViewportAcrossLongitude180(t *testing.T) {
+	x := indexOf(at(-17, 178), at(-14, -172), at(-17, 0), at(10, 179), at(-20, 170), at(-15, 180))
+	if got := sortedKeys(x.WithinBounds(at(-20, 170), at(-10, -170))); !slices.Equal(got, []int{0, 1, 4, 5}) {
+		t.Errorf("found %v", got)
+	}
+	if got := sortedKeys(x.WithinBounds(at(-20, -170), at(-10, 170))); !slices.Equal(got, []int{2, 4}) {
+		t.Errorf("the other way round found %v", got)
+	}
+}
+
+// countingShape counts the points that a search has to test.
+type countingShape struct {
+	shape
+	tested int
+}
+
+func (c *countingShape) match(points []point) uint64 {
+	c.tested += len(points)
+	return c.shape.match(points)
+}
+
+func TestCrowdSeenFromAfarIsNotScanned(t *testing.T) {
+	r, points := testkit.Rand(1), make([]point, 50_000)
+	for i := range points {
+		points[i] = at(52.52+r.Float64()*6e-6, 13.405+r.Float64()*6e-6) // within a metre
+	}
+	x := indexOf(points...)
+	for _, center := range []point{at(40.71, -74), at(52.7, 13.6), at(-33.87, 151.2)} {
+		search := bestFirst[int]{index: x, writes: x.writes, center: originAt(center), metres: math.Inf(1), above: math.Inf(1)}
+		var nearest float64
+		search.run(func(hit Hit[int]) bool {
+			nearest = hit.Distance
+			return false
+		})
+		circle, bounds := newCircle(center, nearest)
+		counter := &countingShape{shape: circle}
+		found := sortedKeys(x.inside(counter, bounds), nil)
+		if len(found) != 1 || len(search.leaves) > 20 || counter.tested > 20*leafSize {
+			t.Errorf("from %v: Nearest read %d leaves, and Within tested %d points to find %v", center, len(search.leaves), counter.tested, found)
+		}
+	}
+}
+
+func TestSineIsWellWithinTheMargin(t *testing.T) {
+	for x := math.Pi / 2; x > 1e-9; x *= 0.999 {
+		if share := math.Abs(sine(x)/math.Sin(x) - 1); share > marginShare/20 {
+			t.Fatalf("sine(%v) is off by %v of itself", x, share)
+		}
+	}
+}
+
+func TestLoopThatAddsEndsAcrossPeriodsOfStamps(t *testing.T) {
+	points := clustered(1000)
+	for _, writesLeft := range []uint64{500, 1001, 5000} {
+		x := &Index[int]{writes: period - writesLeft}
+		for key, p := range points {
+			_, _, _ = x.Set(key, p) // valid
+		}
+		seen := 0
+		for key := range testkit.Must(x.Within(at(0, 0), math.Inf(1))) {
+			if key >= len(points) {
+				t.Fatalf("%d writes before a new period: yielded the new key %d", writesLeft, key)
+			}
+			_, _, _ = x.Set(len(points)+seen, points[seen]) // valid
+			seen++
+		}
+		if err := check(x); err != nil || seen != len(points) {
+			t.Errorf("%d writes before a new period: yielded %d keys; %v", writesLeft, seen, err)
+		}
 	}
 }

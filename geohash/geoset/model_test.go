@@ -49,7 +49,7 @@ func check[K comparable](x *Index[K]) error {
 			return err
 		}
 	}
-	if points != x.Len() || leaves+len(x.spareIDs) != len(x.leaves) {
+	if points != x.Len() || points != x.places.Len() || leaves+len(x.spareIDs) != len(x.leaves) {
 		return fmt.Errorf("%d points for %d keys; %d leaves and %d spares for %d ids", points, x.Len(), leaves, len(x.spareIDs), len(x.leaves))
 	}
 	return nil
@@ -60,7 +60,7 @@ func checkLeaf[K comparable](x *Index[K], n *node[K]) error {
 		return fmt.Errorf("leaf %d is empty or not listed", n.id)
 	}
 	for slot := range n.slots {
-		if got, _ := x.places.Get(n.keys[slot]); got != (place{n.id, uint32(slot)}) || !n.box.holds(n.points[slot]) {
+		if got, _ := x.places.Get(n.keys[slot]); got.leaf() != n.id || got.slot() != slot || !n.box.holds(n.points[slot]) {
 			return fmt.Errorf("%v in slot %d of leaf %d %v is listed at %v", n.points[slot], slot, n.id, n.box, got)
 		}
 	}
@@ -118,6 +118,7 @@ func drawSearch(t *rapid.T, m model) search {
 	across := func(p point) float64 { return 2 * geohash.Distance(p, at(p.Lat, center.Lon)) }
 	along := func(p point) float64 { return 2 * geohash.Distance(p, at(center.Lat, p.Lon)) }
 	width, height := scale*across(edge), scale*along(edge)
+	south, north, west, east := min(center.Lat, edge.Lat), max(center.Lat, edge.Lat), center.Lon, edge.Lon
 
 	return []search{
 		{inCircle, func(x *Index[int]) iter.Seq2[int, point] { return testkit.Must(x.Within(center, metres)) }},
@@ -126,7 +127,18 @@ func drawSearch(t *rapid.T, m model) search {
 			func(p point) bool { return across(p) <= width && along(p) <= height },
 			func(x *Index[int]) iter.Seq2[int, point] { return testkit.Must(x.WithinBox(center, width, height)) },
 		},
-	}[rapid.IntRange(0, 2).Draw(t, "kind")]
+		{
+			func(p point) bool {
+				eastward := func(from, to float64) int { return int(oneIf(from <= to)) }
+				// Of the three steps around the globe from west to p to east and back, one may go west.
+				inOrder := eastward(west, p.Lon)+eastward(p.Lon, east)+eastward(math.Nextafter(east, 999), west) >= 2
+				return inOrder && south <= p.Lat && p.Lat <= north
+			},
+			func(x *Index[int]) iter.Seq2[int, point] {
+				return testkit.Must(x.WithinBounds(at(south, west), at(north, east)))
+			},
+		},
+	}[rapid.IntRange(0, 3).Draw(t, "kind")]
 }
 
 // nearestFirst is Nearest with its distances and their order checked.
@@ -137,7 +149,8 @@ func nearestFirst(t *rapid.T, x *Index[int], center point, metres float64) iter.
 			if hit.Distance < last || hit.Distance != geohash.Distance(center, hit.Point) {
 				t.Fatalf("%+v comes after %v m", hit, last)
 			}
-			if last = hit.Distance; !yield(hit.Key, hit.Point) {
+			last = hit.Distance
+			if !yield(hit.Key, hit.Point) {
 				return
 			}
 		}
@@ -172,11 +185,16 @@ func (m *machine) delete(t *rapid.T, key int) {
 func (m *machine) search(t *rapid.T, write func(current int) (changed []int)) {
 	s := drawSearch(t, m.model)
 	owed, touched := m.model.filter(s.holds), map[int]bool{}
+	unseen := maps.Clone(m.model)
 	for key, p := range s.run(m.index) {
 		_, isOwed := owed[key]
 		if now, ok := m.model[key]; !ok || now != p || !s.holds(p) || !isOwed && !touched[key] {
 			t.Fatalf("yielded %d at %v; it is at %v, present %v, owed %v", key, p, now, ok, isOwed)
 		}
+		if _, ok := unseen[key]; !ok {
+			t.Fatalf("yielded %d, which is new or was yielded before", key)
+		}
+		delete(unseen, key)
 		delete(owed, key)
 		for _, changed := range write(key) {
 			touched[changed] = true
@@ -212,7 +230,8 @@ func (m *machine) actions() map[string]func(*rapid.T) {
 			deletes := c.IntN(5)
 			m.search(t, func(key int) (changed []int) {
 				for ; budget > 0 && len(changed) < 8; budget, key = budget-1, c.IntN(keyRange) {
-					if changed = append(changed, key); c.IntN(4) < deletes {
+					changed = append(changed, key)
+					if c.IntN(4) < deletes {
 						m.delete(t, key)
 					} else {
 						m.set(t, key, c.next())
@@ -251,7 +270,8 @@ func TestRoundestMatchesHalving(t *testing.T) {
 		s := ordered(draw(), draw())
 		want := 0.0
 		for step := 256.0; s.least < s.most; step /= 2 {
-			if want = math.Floor(s.most/step) * step; want > s.least {
+			want = math.Floor(s.most/step) * step
+			if want > s.least {
 				break
 			}
 		}

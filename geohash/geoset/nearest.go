@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/marrow/marrow/geohash"
+	"github.com/marrow/marrow/internal/heap"
+	"github.com/marrow/marrow/internal/prefetch"
 )
 
 // A Hit is a key that [Index.Nearest] found.
@@ -23,117 +25,140 @@ func (x *Index[K]) Nearest(center geohash.Point, metres float64) (iter.Seq[Hit[K
 	}
 	return func(yield func(Hit[K]) bool) {
 		if x.root != nil {
-			b := browse[K]{index: x, writes: x.writes, center: originAt(center), metres: metres, above: havAbove(metres)}
-			b.run(yield)
+			search := bestFirst[K]{index: x, writes: x.writes, center: originAt(center), metres: metres, above: havAbove(metres)}
+			search.run(yield)
 		}
 	}, nil
 }
 
-// A browse is one pass outward from a centre. Nodes and points wait in order of
-// an approximate haversine. Only a point that comes up is measured exactly, and
-// it is yielded once nothing that waits can be nearer.
-type browse[K comparable] struct {
+// A bestFirst is one pass outward from a centre, with two priority queues. Nodes and
+// points wait in the frontier, in order of an approximate haversine. Only a point that
+// comes first there is measured exactly. It then waits among the results until nothing
+// in the frontier can be nearer.
+type bestFirst[K comparable] struct {
 	index  *Index[K]
-	writes uint64 // of the index, when the pass began
+	writes uint64 // of the index, when the search began
 	center origin
 	metres float64
 	above  float64 // havAbove(metres)
 	last   float64 // the distance yielded last
 
-	waiting  heap[waiter]      // by haversine
-	nodes    []*node[K]        // that waiters stand for
-	leaves   []contents[K]     // whose points they stand for
-	measured heap[measured[K]] // by metres
+	frontier heap.Min[float64, reference] // by haversine
+	nodes    []*node[K]                   // that references stand for
+	leaves   []contents[K]                // whose points they stand for
+	results  heap.Min[float64, result[K]] // by metres
 }
 
-// A waiter is nodes[index], or a slot of leaves[index]. Holding no pointer
+// A reference is nodes[index], or a slot of leaves[index]. Holding no pointer
 // makes it cheap to move.
-type waiter struct {
+type reference struct {
 	index uint32
-	slot  int32 // negative for a node
+	slot  int32 // wholeNode for a node
 }
 
-// A measured is a key at a point, or all the keys of a node that is a spot.
-type measured[K comparable] struct {
-	key   K
-	spot  *node[K]
-	point geohash.Point
-	above float64 // havAbove of its distance
+const wholeNode = -1
+
+// A result is a point whose distance is known, with its key. If many keys share the
+// point, it has their subtree instead.
+type result[K comparable] struct {
+	point   geohash.Point
+	key     K
+	subtree *node[K]
+	above   float64 // havAbove of the distance
 }
 
-// rooms lends the first storage of a browse's waiting heap. Allocating it would
-// cost a short search as much as the rest of its work.
-var rooms = sync.Pool{New: func() any { return new([4 * leafSize]ranked[waiter]) }}
+// A frontierBuffer is the first storage of a frontier. Allocating it would cost a short
+// search as much as the rest of its work, so searches share a pool.
+type frontierBuffer [4 * leafSize]heap.Item[float64, reference]
 
-func (b *browse[K]) run(yield func(Hit[K]) bool) {
-	room := rooms.Get().(*[4 * leafSize]ranked[waiter])
-	defer rooms.Put(room)
-	b.waiting = room[:0]
-	b.nodes = make([]*node[K], 0, 64)
-	b.open(b.index.root)
-	for len(b.waiting) > 0 || len(b.measured) > 0 {
-		if len(b.measured) > 0 && (len(b.waiting) == 0 || b.measured[0].value.above < b.waiting[0].rank) {
-			if !b.emit(b.measured.pop(), yield) {
-				return
-			}
-		} else if w := b.waiting.pop().value; w.slot < 0 {
-			b.open(b.nodes[w.index])
-		} else {
-			leaf := b.leaves[w.index]
-			b.measure(measured[K]{key: leaf.keys[w.slot], point: leaf.points[w.slot]})
+var frontierBuffers = sync.Pool{New: func() any { return new(frontierBuffer) }}
+
+func (s *bestFirst[K]) run(yield func(Hit[K]) bool) {
+	buffer := frontierBuffers.Get().(*frontierBuffer)
+	defer frontierBuffers.Put(buffer)
+	s.frontier = buffer[:0]
+	s.nodes = make([]*node[K], 0, 64)
+	s.expand(s.index.root)
+	for len(s.frontier) > 0 || len(s.results) > 0 {
+		if !s.resultIsNearest() {
+			s.advance()
+			continue
+		}
+		nearest := s.results.Pop()
+		if !s.yieldResult(nearest.Value, nearest.Priority, yield) {
+			return
 		}
 	}
 }
 
-// open replaces a node by what it holds.
-func (b *browse[K]) open(n *node[K]) {
-	if p, isSpot := n.box.spot(); isSpot {
-		b.measure(measured[K]{spot: n, point: p})
+// resultIsNearest reports whether there is a result that the frontier cannot beat.
+func (s *bestFirst[K]) resultIsNearest() bool {
+	return len(s.results) > 0 && (len(s.frontier) == 0 || s.results[0].Value.above < s.frontier[0].Priority)
+}
+
+// advance takes the first node or point off the frontier.
+func (s *bestFirst[K]) advance() {
+	first := s.frontier.Pop().Value
+	if first.slot == wholeNode {
+		s.expand(s.nodes[first.index])
+		return
+	}
+	leaf := &s.leaves[first.index]
+	s.measure(result[K]{key: leaf.keys[first.slot], point: leaf.points[first.slot]})
+}
+
+// expand puts a node's children or points in the frontier.
+func (s *bestFirst[K]) expand(n *node[K]) {
+	if p, isPoint := n.box.onlyPoint(); isPoint {
+		s.measure(result[K]{subtree: n, point: p})
 		return
 	}
 	if n.isLeaf() {
-		prefetch(n.points)
-		prefetch(n.keys)
+		prefetch.Slice(n.points)
+		prefetch.Slice(n.keys)
 		for slot := range n.slots {
-			if h := b.center.havTo(n.points[slot]); h <= b.above {
-				b.waiting.push(h, waiter{uint32(len(b.leaves)), int32(slot)})
+			if h := s.center.havTo(n.points[slot]); h <= s.above {
+				s.frontier.Push(h, reference{uint32(len(s.leaves)), int32(slot)})
 			}
 		}
-		b.leaves = append(b.leaves, n.contents)
+		s.leaves = append(s.leaves, n.contents)
 		return
 	}
-	prefetchOne(n.low)
-	prefetchOne(n.high)
+	prefetch.Value(n.low)
+	prefetch.Value(n.high)
 	for _, child := range [...]*node[K]{n.low, n.high} {
-		if h := b.center.leastHavTo(&child.box); h <= b.above {
-			b.waiting.push(h, waiter{uint32(len(b.nodes)), -1})
-			b.nodes = append(b.nodes, child)
+		if h := s.center.leastHavTo(&child.box); h <= s.above {
+			s.frontier.Push(h, reference{uint32(len(s.nodes)), wholeNode})
+			s.nodes = append(s.nodes, child)
 		}
 	}
 }
 
-func (b *browse[K]) measure(m measured[K]) {
+func (s *bestFirst[K]) measure(r result[K]) {
 	// A slot vacated meanwhile gives NaN, which fails the test.
-	if metres := geohash.Distance(b.center.Point, m.point); metres <= b.metres {
-		m.above = havAbove(metres)
-		b.measured.push(metres, m)
+	if metres := geohash.Distance(s.center.Point, r.point); metres <= s.metres {
+		r.above = havAbove(metres)
+		s.results.Push(metres, r)
 	}
 }
 
-// emit yields the key or keys of m, and returns false once yield has.
-func (b *browse[K]) emit(m ranked[measured[K]], yield func(Hit[K]) bool) bool {
-	if m.rank < b.last {
-		return true // the loop has put it behind us
+// yieldResult yields the key or keys of r, and returns false once yield has.
+func (s *bestFirst[K]) yieldResult(r result[K], metres float64, yield func(Hit[K]) bool) bool {
+	if metres < s.last {
+		return true // the loop has moved it to where the search has been
 	}
-	b.last = m.rank
-	one := func(key K, p geohash.Point) bool {
-		stale := b.index.writes != b.writes && (p != m.value.point || !b.index.isAt(key, p))
-		return stale || yield(Hit[K]{key, p, m.rank})
+	s.last = metres
+	yieldKey := func(key K, p geohash.Point) bool {
+		written := s.index.writes != s.writes
+		if written && (p != r.point || !s.index.stillAt(key, p, s.writes)) {
+			return true
+		}
+		return yield(Hit[K]{key, p, metres})
 	}
-	if m.value.spot == nil {
-		return one(m.value.key, m.value.point)
+	if r.subtree == nil {
+		return yieldKey(r.key, r.point)
 	}
-	return m.value.spot.each(one)
+	return r.subtree.each(yieldKey)
 }
 
 // each calls yield for every point under n, and returns false once yield has.

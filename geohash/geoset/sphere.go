@@ -11,11 +11,13 @@ import (
 //
 //	hav(dLat) + cos(lat1)·cos(lat2)·hav(dLon),   where hav(x) = sin²(x/2)
 //
-// All of this file is approximate. Its results settle only what lies further
-// than the margins from an edge, and geohash.Distance decides the rest.
+// All of this file is approximate. Its results decide only what lies further than the
+// margins from an edge, and geohash.Distance decides the rest. A search must measure
+// every point within the margins, so they are only a little wider than the rounding
+// that they cover: a crowd of points then stays cheap from any distance.
 const (
-	marginMetres = 1e-6 // covers the rounding in geohash.Distance
-	marginShare  = 1e-6 // of a haversine; covers the error of sine
+	marginMetres = 1e-7  // for the rounding of coordinates in geohash.Distance
+	marginShare  = 2e-14 // of a haversine, for the rounding in both ways to work it out
 
 	radians         = math.Pi / 180
 	metresPerDegree = geohash.EarthRadius * radians
@@ -24,11 +26,18 @@ const (
 	flat = radians * radians / 4
 )
 
-// sine is sin(x) for x from 0 to π/2, by its Taylor series, within 6e-8 of its
-// value.
+// sine is sin(x) for x from 0 to π/2, within about 1e-15 of its value. It takes the
+// Taylor series to x¹⁹, in parts that the processor works out side by side.
 func sine(x float64) float64 {
 	y := x * x
-	return x * (1 + y*(-1.0/6+y*(1.0/120+y*(-1.0/5040+y*(1.0/362880+y*(-1.0/39916800))))))
+	if x < 1.0/64 { // most are, and the later terms vanish
+		return x * (1 + y*(-1.0/6+y*(1.0/120+y*(-1.0/5040))))
+	}
+	cube := y * y * y
+	first := -1.0/6 + y*(1.0/120+y*(-1.0/5040))
+	second := 1.0/362880 + y*(-1.0/39916800+y*(1.0/6227020800))
+	third := -1.0/1307674368000 + y*(1.0/355687428096000+y*(-1.0/121645100408832000))
+	return x * (1 + y*(first+cube*(second+cube*third)))
 }
 
 // hav takes 0 to 180 degrees.
@@ -42,7 +51,8 @@ func cosine(lat float64) float64 { return sine((90 - math.Abs(lat)) * radians) }
 
 // havBelow returns a haversine up to which points are surely within metres.
 func havBelow(metres float64) float64 {
-	switch degrees := (metres - marginMetres) / metresPerDegree; {
+	degrees := (metres - marginMetres) / metresPerDegree
+	switch {
 	case degrees < 0:
 		return -1
 	case degrees < 180:
@@ -52,14 +62,15 @@ func havBelow(metres float64) float64 {
 }
 
 // havAbove returns a haversine beyond which points are surely not.
-func havAbove(metres float64) float64 { return hav(reach(metres)) * (1 + marginShare) }
+func havAbove(metres float64) float64 { return hav(degreesFor(metres)) * (1 + marginShare) }
 
-// reach returns the degrees of a great circle that surely cover metres.
-func reach(metres float64) float64 { return min((metres+marginMetres)/metresPerDegree, 180) }
+// degreesFor returns the degrees of a great circle that surely cover metres.
+func degreesFor(metres float64) float64 { return min((metres+marginMetres)/metresPerDegree, 180) }
 
 // arcsine returns degrees that surely cover asin(x), or 180 from about 1 on.
 func arcsine(x float64) float64 {
-	if x *= 1 + marginShare; x < 1 {
+	x *= 1 + marginShare
+	if x < 1 {
 		return math.Asin(x) / radians
 	}
 	return 180
@@ -74,21 +85,21 @@ func lonGap(a, b float64) float64 {
 	return gap
 }
 
-// A span is the least and the greatest value that something takes in a box.
-type span struct {
+// An interval is the least and the greatest value that something takes in a box.
+type interval struct {
 	least, most float64
 }
 
 // ordered spares min and max, whose care for NaN costs more than a branch.
-func ordered(a, b float64) span {
+func ordered(a, b float64) interval {
 	if a > b {
-		return span{b, a}
+		return interval{b, a}
 	}
-	return span{a, b}
+	return interval{a, b}
 }
 
 // latGaps returns how many degrees of latitude the box is from lat.
-func (b *box) latGaps(lat float64) span {
+func (b *box) latGaps(lat float64) interval {
 	gaps := ordered(math.Abs(b.south-lat), math.Abs(b.north-lat))
 	if b.south <= lat && lat <= b.north {
 		gaps.least = 0
@@ -97,7 +108,7 @@ func (b *box) latGaps(lat float64) span {
 }
 
 // lonGaps returns how many degrees of longitude the box is from lon.
-func (b *box) lonGaps(lon float64) span {
+func (b *box) lonGaps(lon float64) interval {
 	gaps := ordered(lonGap(b.west, lon), lonGap(b.east, lon))
 	if b.west <= lon && lon <= b.east {
 		gaps.least = 0
@@ -109,9 +120,9 @@ func (b *box) lonGaps(lon float64) span {
 }
 
 // cosines returns the cosines of the box's latitudes.
-func (b *box) cosines() span {
+func (b *box) cosines() interval {
 	fromEquator := b.latGaps(0)
-	return span{cosine(min(fromEquator.most, 90)), cosine(fromEquator.least)}
+	return interval{cosine(min(fromEquator.most, 90)), cosine(fromEquator.least)}
 }
 
 // around returns the box that reaches dLat and dLon degrees from p. Where that

@@ -9,21 +9,26 @@ import (
 
 const leafSize = 128
 
-// A node is a leaf, which has points, or a fork, which has two children.
+// A node is a leaf, which has points, or a branch, which has two children.
+//
+// Invariants:
+//   - A node's box holds every point below it, and lies on one side of its parent's cut.
+//   - A branch's cut is that of its box. The points below it are in low, the rest in high.
+//   - A leaf has 1 to leafSize points, and is Index.leaves[id].
 //
 // A search may be under way whenever the tree changes, and it may hold any node
 // and any leaf's slices. So a point keeps its slot for as long as those slices
 // are in use, and whatever leaves the tree is left as it is: to the search it is
 // a snapshot, whose points need only be checked against the hash table.
 type node[K comparable] struct {
-	box       box // holds every point below; deleting need not shrink it
+	box       box // deleting need not shrink it
 	low, high *node[K]
-	cut       cut // box.cut(), in a fork
+	cut       cut
 
 	contents[K]
 	parent *node[K]
 	id     uint32
-	turn   bool // which child takes the next point, in a fork with no cut
+	turn   bool // which child takes the next point, in a branch with no cut
 }
 
 // contents is what a leaf holds. A copy of it is a search's snapshot.
@@ -54,8 +59,8 @@ func (n *node[K]) slots(yield func(int) bool) {
 	}
 }
 
-// isHigh picks the side of a fork for a new point. Keys that share a spot
-// belong on either, and take turns so that the spot's tree stays level.
+// isHigh picks the side of a branch for a new point. Keys that share one point
+// belong on either, and take turns so that their subtree stays level.
 func (n *node[K]) isHigh(p geohash.Point) bool {
 	if n.cut.axis == noAxis {
 		n.turn = !n.turn
@@ -71,7 +76,7 @@ func (n *node[K]) childFor(p geohash.Point) *node[K] {
 	return n.low
 }
 
-// leafFor returns a leaf with room for p, and widens the boxes above it.
+// leafFor returns a leaf with a vacant slot for p, and widens the boxes above it.
 func (x *Index[K]) leafFor(p geohash.Point) *node[K] {
 	if x.root == nil {
 		x.root = x.newLeaf(nil, 1)
@@ -86,29 +91,33 @@ func (x *Index[K]) leafFor(p geohash.Point) *node[K] {
 		if n.box.holds(p) {
 			continue
 		}
+		// A box may grow only while the same line cuts it.
 		if wider := n.box.with(p); wider.cut() == n.cut {
 			n.box = wider
 		} else {
-			n = x.forkAbove(n, wider, p)
+			n = x.branchAbove(n, wider, p)
 		}
 	}
 }
 
-// forkAbove handles a point that a rounder line than n's own cut parts from all
-// of n. It returns a new fork over n and an empty leaf.
-func (x *Index[K]) forkAbove(n *node[K], wider box, p geohash.Point) *node[K] {
-	fork := &node[K]{box: wider, cut: wider.cut()}
-	x.replace(n, fork)
-	n.parent, fork.low, fork.high = fork, n, x.newLeaf(fork, 1)
-	if !fork.cut.above(p) {
-		fork.low, fork.high = fork.high, fork.low
+// branchAbove handles a point that a rounder line than n's own cut parts from all
+// of n. It returns a new branch over n and an empty leaf.
+func (x *Index[K]) branchAbove(n *node[K], wider box, p geohash.Point) *node[K] {
+	branch := &node[K]{box: wider, cut: wider.cut()}
+	x.replace(n, branch)
+	n.parent = branch
+	branch.low = n
+	branch.high = x.newLeaf(branch, 1)
+	if !branch.cut.above(p) {
+		branch.low, branch.high = branch.high, branch.low
 	}
-	return fork
+	return branch
 }
 
 // replace hangs n where old hangs.
 func (x *Index[K]) replace(old, n *node[K]) {
-	switch n.parent = old.parent; {
+	n.parent = old.parent
+	switch {
 	case n.parent == nil:
 		x.root = n
 	case n.parent.low == old:
@@ -118,7 +127,7 @@ func (x *Index[K]) replace(old, n *node[K]) {
 	}
 }
 
-// split turns a full leaf into a fork.
+// split turns a full leaf into a branch.
 func (x *Index[K]) split(n *node[K]) {
 	points, keys := n.points, n.keys
 	x.retire(n)
@@ -129,16 +138,25 @@ func (x *Index[K]) split(n *node[K]) {
 	n.cut = n.box.cut()
 	highs := 0
 	for _, p := range points {
-		highs += int(bit(n.isHigh(p)))
+		if n.isHigh(p) {
+			highs++
+		}
 	}
-	n.low, n.high = x.newLeaf(n, leafSize-highs), x.newLeaf(n, highs)
+	n.low = x.newLeaf(n, leafSize-highs)
+	n.high = x.newLeaf(n, highs)
 	for slot, p := range points {
-		x.put(n.childFor(p), keys[slot], p)
+		x.transfer(n.childFor(p), keys[slot], p)
 	}
 }
 
+// transfer is put for a key that only the reshaping of the tree has moved.
+func (x *Index[K]) transfer(leaf *node[K], key K, p geohash.Point) {
+	old, _ := x.places.Get(key)
+	x.put(leaf, key, p, old.stamp())
+}
+
 // put stores a point in the first vacant slot of a leaf that is not full.
-func (x *Index[K]) put(leaf *node[K], key K, p geohash.Point) {
+func (x *Index[K]) put(leaf *node[K], key K, p geohash.Point, stamp uint64) {
 	if len(leaf.points) == 0 {
 		leaf.box = boxAt(p)
 	} else if !leaf.box.holds(p) {
@@ -150,11 +168,13 @@ func (x *Index[K]) put(leaf *node[K], key K, p geohash.Point) {
 	}
 	slot := 64*word + bits.TrailingZeros64(^leaf.used[word])
 	if slot == len(leaf.points) {
-		leaf.points, leaf.keys = extend(leaf.points), extend(leaf.keys)
+		leaf.points = extend(leaf.points)
+		leaf.keys = extend(leaf.keys)
 	}
 	leaf.used[word] |= 1 << (slot % 64)
-	leaf.points[slot], leaf.keys[slot] = p, key
-	x.places.Set(key, place{leaf.id, uint32(slot)})
+	leaf.points[slot] = p
+	leaf.keys[slot] = key
+	x.places.Set(key, newPlace(leaf.id, slot, stamp))
 }
 
 // extend adds one slot. It grows in small steps, where append would double.
@@ -166,40 +186,48 @@ func extend[T any](s []T) []T {
 }
 
 // vacate empties a slot, and gives memory back where the tree has thinned out.
-func (x *Index[K]) vacate(leaf *node[K], slot uint32) {
-	var none K
-	leaf.points[slot].Lat, leaf.keys[slot] = math.NaN(), none
+func (x *Index[K]) vacate(leaf *node[K], slot int) {
+	var zero K
+	leaf.points[slot].Lat = math.NaN()
+	leaf.keys[slot] = zero
 	leaf.used[slot/64] &^= 1 << (slot % 64)
 
-	switch count, fork := leaf.count(), leaf.parent; {
-	case count == 0 && fork == nil:
-		x.root, x.leaves, x.spareIDs = nil, nil, nil
+	count, branch := leaf.count(), leaf.parent
+	switch {
+	case count == 0 && branch == nil:
+		x.dropTree()
 	case count == 0:
-		sibling := fork.low
+		sibling := branch.low
 		if sibling == leaf {
-			sibling = fork.high
+			sibling = branch.high
 		}
 		x.retire(leaf)
-		x.replace(fork, sibling)
+		x.replace(branch, sibling)
 		x.join(sibling.parent)
-	case count < leafSize/2 && fork.isThin():
-		x.join(fork)
+	case count < leafSize/2 && branch.isUnderfull():
+		x.join(branch)
 	case count < cap(leaf.points)/2:
 		old := *leaf
 		x.repack(leaf, &old)
 	}
 }
 
-// join makes a leaf of a fork that is thin, and goes on with its parent.
-func (x *Index[K]) join(fork *node[K]) {
-	for ; fork.isThin(); fork = fork.parent {
-		x.repack(fork, fork.low, fork.high)
+func (x *Index[K]) dropTree() {
+	x.root = nil
+	x.leaves = nil
+	x.spareIDs = nil
+}
+
+// join makes a leaf of a branch that is underfull, and goes on with its parent.
+func (x *Index[K]) join(branch *node[K]) {
+	for ; branch.isUnderfull(); branch = branch.parent {
+		x.repack(branch, branch.low, branch.high)
 	}
 }
 
-// isThin reports whether a fork, which may be nil, has two leaves that would
+// isUnderfull reports whether a branch, which may be nil, has two leaves that would
 // only half fill one.
-func (n *node[K]) isThin() bool {
+func (n *node[K]) isUnderfull() bool {
 	return n != nil && n.low.isLeaf() && n.high.isLeaf() && n.low.count()+n.high.count() <= leafSize/2
 }
 
@@ -213,30 +241,34 @@ func (x *Index[K]) repack(n *node[K], leaves ...*node[K]) {
 	x.makeLeaf(n, n.parent, count)
 	for _, leaf := range leaves {
 		for slot := range leaf.slots {
-			x.put(n, leaf.keys[slot], leaf.points[slot])
+			x.transfer(n, leaf.keys[slot], leaf.points[slot])
 		}
 	}
 }
 
-func (x *Index[K]) newLeaf(parent *node[K], room int) *node[K] {
+func (x *Index[K]) newLeaf(parent *node[K], capacity int) *node[K] {
 	n := new(node[K])
-	x.makeLeaf(n, parent, room)
+	x.makeLeaf(n, parent, capacity)
 	return n
 }
 
-// makeLeaf turns n into an empty leaf with an id and room for at least one point.
-func (x *Index[K]) makeLeaf(n, parent *node[K], room int) {
+// makeLeaf turns n into an empty leaf with an id. The capacity is at least 1.
+func (x *Index[K]) makeLeaf(n, parent *node[K], capacity int) {
 	*n = node[K]{parent: parent}
-	n.points, n.keys = make([]geohash.Point, 0, room), make([]K, 0, room)
+	n.points = make([]geohash.Point, 0, capacity)
+	n.keys = make([]K, 0, capacity)
 	if last := len(x.spareIDs) - 1; last >= 0 {
-		n.id, x.spareIDs = x.spareIDs[last], x.spareIDs[:last]
+		n.id = x.spareIDs[last]
+		x.spareIDs = x.spareIDs[:last]
 		x.leaves[n.id] = n
 		return
 	}
-	n.id, x.leaves = uint32(len(x.leaves)), append(x.leaves, n)
+	n.id = uint32(len(x.leaves))
+	x.leaves = append(x.leaves, n)
 }
 
 // retire takes back a leaf's id.
 func (x *Index[K]) retire(leaf *node[K]) {
-	x.leaves[leaf.id], x.spareIDs = nil, append(x.spareIDs, leaf.id)
+	x.leaves[leaf.id] = nil
+	x.spareIDs = append(x.spareIDs, leaf.id)
 }

@@ -1,10 +1,12 @@
 package geoset
 
 import (
+	"fmt"
 	"iter"
 	"math/bits"
 
 	"github.com/marrow/marrow/geohash"
+	"github.com/marrow/marrow/internal/prefetch"
 )
 
 // Within yields, in no fixed order, the keys and points whose
@@ -21,7 +23,7 @@ func (x *Index[K]) Within(center geohash.Point, metres float64) (iter.Seq2[K, ge
 // WithinBox is [Index.Within] for a box of width by height metres around center,
 // under the rule of GEOSEARCH BYBOX. A point is inside if it is at most height/2
 // from the centre's latitude, and at most width/2 from where the centre's
-// meridian meets its own latitude.
+// meridian meets its own latitude. For what a map shows, use [Index.WithinBounds].
 func (x *Index[K]) WithinBox(center geohash.Point, width, height float64) (iter.Seq2[K, geohash.Point], error) {
 	if err := checkSearch(center, width, height); err != nil {
 		return nil, err
@@ -29,73 +31,92 @@ func (x *Index[K]) WithinBox(center geohash.Point, width, height float64) (iter.
 	return x.inside(newRectangle(center, width, height)), nil
 }
 
+// WithinBounds is [Index.Within] for the points between two corners, edges included,
+// such as those of a map's viewport. If southWest's longitude is greater than
+// northEast's, the bounds cross longitude 180. For every longitude, pass -180 and 180.
+// A corner that is not valid, or a south edge north of the north edge, is [ErrInvalid].
+func (x *Index[K]) WithinBounds(southWest, northEast geohash.Point) (iter.Seq2[K, geohash.Point], error) {
+	switch {
+	case !southWest.Valid():
+		return nil, invalidPoint(southWest)
+	case !northEast.Valid():
+		return nil, invalidPoint(northEast)
+	case southWest.Lat > northEast.Lat:
+		return nil, fmt.Errorf("%w: the south edge, %v, is north of the north edge, %v", ErrInvalid, southWest.Lat, northEast.Lat)
+	}
+	v := &viewport{southWest.Lat, northEast.Lat, southWest.Lon, northEast.Lon}
+	return x.inside(v, v.bounds()), nil
+}
+
 func (x *Index[K]) inside(s shape, bounds box) iter.Seq2[K, geohash.Point] {
 	return func(yield func(K, geohash.Point) bool) {
 		if x.root == nil {
 			return
 		}
-		w := walk[K]{index: x, writes: x.writes, shape: s, bounds: bounds}
-		if w.visit(x.root, some, yield) {
-			w.emit(yield)
+		search := rangeSearch[K]{index: x, writes: x.writes, shape: s, bounds: bounds}
+		if search.visit(x.root, some, yield) {
+			search.yieldPending(yield)
 		}
 	}
 }
 
-// A walk is one pass over the points in a shape. It would spend most of its time
-// waiting for memory, so it yields each leaf while the next one is fetched.
-type walk[K comparable] struct {
+// A rangeSearch is one depth-first pass over the points in a shape. It would spend most
+// of its time waiting for memory, so it yields each leaf while the next one is fetched.
+type rangeSearch[K comparable] struct {
 	index  *Index[K]
-	writes uint64 // of the index, when the walk began
+	writes uint64 // of the index, when the search began
 	shape  shape
 	bounds box // around the shape
 
-	held    contents[K] // of the leaf to yield next
+	pending contents[K] // of the leaf to yield next
 	covered coverage    // of that leaf
 }
 
 // visit takes in the points under n, of which the shape is known to cover some
 // or the whole. It returns false once yield has.
-func (w *walk[K]) visit(n *node[K], covered coverage, yield func(K, geohash.Point) bool) bool {
+func (s *rangeSearch[K]) visit(n *node[K], covered coverage, yield func(K, geohash.Point) bool) bool {
 	if covered == some {
-		n = n.narrow(&w.bounds)
-		if covered = w.covers(&n.box); covered == none {
-			return true
-		}
+		n = n.narrow(&s.bounds)
+		covered = s.covers(&n.box)
 	}
-	if low, high := n.low, n.high; low != nil {
-		prefetchOne(high)
-		prefetchOne(low)
-		return w.visit(low, covered, yield) && w.visit(high, covered, yield)
+	if covered == none {
+		return true
+	}
+	if !n.isLeaf() {
+		low, high := n.low, n.high // a write in the loop may change n
+		prefetch.Value(high)
+		prefetch.Value(low)
+		return s.visit(low, covered, yield) && s.visit(high, covered, yield)
 	}
 	next := n.contents
-	prefetch(next.points)
-	prefetch(next.keys)
-	more := w.emit(yield)
-	w.held, w.covered = next, covered
+	prefetch.Slice(next.points)
+	prefetch.Slice(next.keys)
+	more := s.yieldPending(yield)
+	s.pending = next
+	s.covered = covered
 	return more
 }
 
-// emit yields the matches of the held leaf, and returns false once yield has.
-func (w *walk[K]) emit(yield func(K, geohash.Point) bool) bool {
-	for i, found := range w.held.used {
+// yieldPending yields the matches of the pending leaf, 64 slots at a time, and returns
+// false once yield has.
+func (s *rangeSearch[K]) yieldPending(yield func(K, geohash.Point) bool) bool {
+	for i, found := range s.pending.used {
 		if found == 0 {
 			continue
 		}
-		points, keys := w.held.points[64*i:], w.held.keys[64*i:]
-		if w.covered == some {
-			found &= w.shape.match(points[:min(64, len(points))])
+		points, keys := s.pending.points[64*i:], s.pending.keys[64*i:]
+		if s.covered == some {
+			found &= s.shape.match(points[:min(64, len(points))])
 		}
-		if w.index.writes == w.writes {
-			var more bool
-			if found, more = yieldUntilWrite(found, points, keys, &w.index.writes, yield); !more {
+		if s.index.writes == s.writes {
+			rest, more := yieldUntilWrite(found, points, keys, &s.index.writes, yield)
+			if !more {
 				return false
 			}
+			found = rest
 		}
-		for ; found != 0; found &= found - 1 {
-			slot := bits.TrailingZeros64(found)
-			if key, p := keys[slot], points[slot]; w.index.isAt(key, p) && w.shape.holds(p) && !yield(key, p) {
-				return false
-			}
+		if found != 0 && !s.yieldChecked(found, points, keys, yield) {
+			return false
 		}
 	}
 	return true
@@ -108,7 +129,8 @@ func (w *walk[K]) emit(yield func(K, geohash.Point) bool) bool {
 //go:noinline
 func yieldUntilWrite[K any](found uint64, points []geohash.Point, keys []K, writes *uint64, yield func(K, geohash.Point) bool) (rest uint64, more bool) {
 	keys = keys[:len(points)]
-	for before := *writes; found != 0 && *writes == before; {
+	before := *writes
+	for found != 0 && *writes == before {
 		slot := bits.TrailingZeros64(found)
 		found &= found - 1
 		if !yield(keys[slot], points[slot]) {
@@ -118,14 +140,30 @@ func yieldUntilWrite[K any](found uint64, points []geohash.Point, keys []K, writ
 	return found, true
 }
 
-// covers judges a spot exactly, however many keys it has and however close to
-// the edge it lies.
-func (w *walk[K]) covers(b *box) coverage {
-	p, isSpot := b.spot()
+// yieldChecked yields the found slots once the loop has written, when each may have
+// been vacated, moved or filled again.
+func (s *rangeSearch[K]) yieldChecked(found uint64, points []geohash.Point, keys []K, yield func(K, geohash.Point) bool) bool {
+	for ; found != 0; found &= found - 1 {
+		slot := bits.TrailingZeros64(found)
+		key, p := keys[slot], points[slot]
+		if !s.index.stillAt(key, p, s.writes) || !s.shape.holds(p) {
+			continue
+		}
+		if !yield(key, p) {
+			return false
+		}
+	}
+	return true
+}
+
+// covers judges a box that is one point exactly, however many keys it has and however
+// close to the edge it lies.
+func (s *rangeSearch[K]) covers(b *box) coverage {
+	p, isPoint := b.onlyPoint()
 	switch {
-	case !isSpot:
-		return w.shape.covers(b)
-	case w.shape.holds(p):
+	case !isPoint:
+		return s.shape.covers(b)
+	case s.shape.holds(p):
 		return whole
 	}
 	return none

@@ -62,7 +62,8 @@ func nearest(n int) measure.Round {
 		found := 0
 		for hit := range testkit.Must(x.Nearest(center, math.Inf(1))) {
 			sum += hit.Key
-			if found++; found == 10 {
+			found++
+			if found == 10 {
 				break
 			}
 		}
@@ -160,12 +161,25 @@ func (x s2Index) sumWithin(center geohash.Point, metres float64, cover coverer) 
 // longer to find.
 type coverer func(s2.Cap) []s2.CellID
 
-// byDefault uses the library's default of eight cells.
-func byDefault(c s2.Cap) []s2.CellID { return s2.NewRegionCoverer().Covering(c) }
-
 // byFour is the fastest setting tried at 10 km, as s2.Cap.CellUnionBound is at 1 km.
 func byFour(c s2.Cap) []s2.CellID {
 	return (&s2.RegionCoverer{MaxLevel: s2.MaxLevel, MaxCells: 4}).Covering(c)
+}
+
+func radius(name string, metres float64, cover coverer) measure.Row {
+	return measure.Row{
+		Package: "geoset", Work: name + " radius; 1M clustered points", Peer: "s2 cells, covering tuned to the radius",
+		Size: million, Other: million / 10, Vector: true, Ours: within(metres), Theirs: s2Within(metres, cover),
+		Agree: func(n int) error {
+			x, peer := index(clustered(1, n)), newS2Index(clustered(1, n))
+			var ours, theirs []int64
+			for _, center := range clustered(2, queries) {
+				ours = append(ours, sumWithin(x, center, metres))
+				theirs = append(theirs, peer.sumWithin(center, metres, cover))
+			}
+			return measure.Same(ours, theirs)
+		},
+	}
 }
 
 func s2Within(metres float64, cover coverer) func(int) measure.Round {

@@ -17,28 +17,14 @@ const million = 1_000_000
 var Rows = []measure.Row{
 	{
 		Package: "geohash", Work: "encode to a string; 12 characters", Peer: "mmcloughlin/geohash",
-		Size: 10_000, Ours: encode, Theirs: peerEncode,
+		Size: 10_000, Ours: encode, Theirs: peerEncode, Agree: sameHashes,
 	},
 	{
 		Package: "geohash", Work: "decode a string; 12 characters", Peer: "mmcloughlin/geohash",
-		Size: 10_000, Ours: decode, Theirs: peerDecode,
+		Size: 10_000, Ours: decode, Theirs: peerDecode, Agree: sameCenters,
 	},
-	{
-		Package: "geoset", Work: "1 km radius; 1M clustered points", Peer: "s2 cells, sorted array",
-		Size: million, Other: million / 10, Vector: true, Ours: within(1000), Theirs: s2Within(1000, byDefault),
-	},
-	{
-		Package: "geoset", Work: "10 km radius; 1M clustered points", Peer: "s2 cells, sorted array",
-		Size: million, Other: million / 10, Vector: true, Ours: within(10_000), Theirs: s2Within(10_000, byDefault),
-	},
-	{
-		Package: "geoset", Work: "1 km radius; 1M clustered points", Peer: "s2 cells, covering tuned to the radius",
-		Size: million, Ours: within(1000), Theirs: s2Within(1000, s2.Cap.CellUnionBound),
-	},
-	{
-		Package: "geoset", Work: "10 km radius; 1M clustered points", Peer: "s2 cells, covering tuned to the radius",
-		Size: million, Ours: within(10_000), Theirs: s2Within(10_000, byFour),
-	},
+	radius("1 km", 1000, s2.Cap.CellUnionBound),
+	radius("10 km", 10_000, byFour),
 	{Package: "geoset", Work: "ten nearest; 1M clustered points", Size: million, Other: million / 10, Ours: nearest},
 	{Package: "geoset", Work: "move a point up to 50 m; 1M clustered points", Size: million, Other: million / 10, Ours: step},
 	{Package: "geoset", Work: "move a point anywhere; 1M clustered points", Size: million, Other: million / 10, Ours: jump},
@@ -83,6 +69,24 @@ func hashesOf(n int) (hashes []string) {
 		hashes = append(hashes, peer.Encode(p.Lat, p.Lon))
 	}
 	return hashes
+}
+
+func sameHashes(n int) error {
+	var ours []string
+	for _, p := range clustered(1, n) {
+		ours = append(ours, testkit.Must(geohash.Encode(p, 12)))
+	}
+	return measure.Same(ours, hashesOf(n))
+}
+
+func sameCenters(n int) error {
+	var ours, theirs []geohash.Point
+	for _, hash := range hashesOf(n) {
+		lat, lon := peer.DecodeCenter(hash)
+		ours = append(ours, testkit.Must(geohash.Parse(hash)).Center())
+		theirs = append(theirs, geohash.Point{Lat: lat, Lon: lon})
+	}
+	return measure.Same(ours, theirs)
 }
 
 func decode(n int) measure.Round {
