@@ -50,6 +50,18 @@ func (c cut) above(p geohash.Point) bool {
 	return p.Lat >= c.at
 }
 
+// sidesOf reports whether the box reaches below the cut, and whether above it. With no
+// axis it does both.
+func (c cut) sidesOf(b *box) (below, above bool) {
+	switch c.axis {
+	case byLon:
+		return b.west < c.at, b.east >= c.at
+	case byLat:
+		return b.south < c.at, b.north >= c.at
+	}
+	return true, true
+}
+
 // cut returns the first line that would part the box if the globe were halved
 // over and over, at multiples of 128°, then 64° and so on. As those lines are
 // fixed, no order of writes can unbalance the tree.

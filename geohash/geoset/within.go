@@ -54,14 +54,14 @@ func (x *Index[K]) inside(s shape, bounds box) iter.Seq2[K, geohash.Point] {
 			return
 		}
 		search := rangeSearch[K]{index: x, writes: x.writes, shape: s, bounds: bounds}
-		if search.visit(x.root, some, yield) {
-			search.yieldPending(yield)
-		}
+		search.run(yield)
 	}
 }
 
-// A rangeSearch is one depth-first pass over the points in a shape. It would spend most
-// of its time waiting for memory, so it yields each leaf while the next one is fetched.
+// A rangeSearch is one pass over the points in a shape. It would spend most of its time
+// waiting for memory, so it asks for everything some steps before it is needed. A node
+// goes from the stack of a depth-first search into a short queue, and is fetched while
+// it waits there. A leaf's points are fetched while the leaf before it is yielded.
 type rangeSearch[K comparable] struct {
 	index  *Index[K]
 	writes uint64 // of the index, when the search began
@@ -72,27 +72,63 @@ type rangeSearch[K comparable] struct {
 	covered coverage    // of that leaf
 }
 
-// visit takes in the points under n, of which the shape is known to cover some
-// or the whole. It returns false once yield has.
-func (s *rangeSearch[K]) visit(n *node[K], covered coverage, yield func(K, geohash.Point) bool) bool {
-	if covered == some {
-		n = n.narrow(&s.bounds)
-		covered = s.covers(&n.box)
+// A subtree is one to visit, of which the shape is known to cover some or the whole.
+type subtree[K comparable] struct {
+	root    *node[K]
+	covered coverage
+}
+
+const queueSize = 8
+
+func (s *rangeSearch[K]) run(yield func(K, geohash.Point) bool) {
+	stack := make([]subtree[K], 0, 32)
+	var queue [queueSize]subtree[K] // a ring, from head up to tail
+	var head, tail uint
+	queue[0] = subtree[K]{s.index.root.narrow(&s.bounds), some}
+	tail++
+	for head < tail {
+		n, covered := queue[head%queueSize].root, queue[head%queueSize].covered
+		head++
+		if covered == some {
+			covered = s.covers(&n.box)
+		}
+		if covered != none && !n.isLeaf() {
+			stack = s.pushChildren(stack, n, covered)
+		}
+		for len(stack) > 0 && tail-head < queueSize {
+			next := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			prefetch.Value(next.root)
+			queue[tail%queueSize] = next
+			tail++
+		}
+		if covered != none && n.isLeaf() && !s.takeLeaf(n.contents, covered, yield) {
+			return
+		}
 	}
-	if covered == none {
-		return true
+	s.yieldPending(yield)
+}
+
+// pushChildren adds those children of a branch whose side of the cut the bounds reach.
+// The other need not even be fetched.
+func (s *rangeSearch[K]) pushChildren(stack []subtree[K], n *node[K], covered coverage) []subtree[K] {
+	low, high := n.cut.sidesOf(&s.bounds)
+	if high {
+		stack = append(stack, subtree[K]{n.high, covered})
 	}
-	if !n.isLeaf() {
-		low, high := n.low, n.high // a write in the loop may change n
-		prefetch.Value(high)
-		prefetch.Value(low)
-		return s.visit(low, covered, yield) && s.visit(high, covered, yield)
+	if low {
+		stack = append(stack, subtree[K]{n.low, covered})
 	}
-	next := n.contents
-	prefetch.Slice(next.points)
-	prefetch.Slice(next.keys)
+	return stack
+}
+
+// takeLeaf yields the pending leaf and puts another in its place. It returns false once
+// yield has.
+func (s *rangeSearch[K]) takeLeaf(leaf contents[K], covered coverage, yield func(K, geohash.Point) bool) bool {
+	prefetch.Slice(leaf.points)
+	prefetch.Slice(leaf.keys)
 	more := s.yieldPending(yield)
-	s.pending = next
+	s.pending = leaf
 	s.covered = covered
 	return more
 }
@@ -171,19 +207,15 @@ func (s *rangeSearch[K]) covers(b *box) coverage {
 
 // narrow descends for as long as b lies on one side of a cut.
 func (n *node[K]) narrow(b *box) *node[K] {
-	for n.cut.axis != noAxis {
-		from, to := b.south, b.north
-		if n.cut.axis == byLon {
-			from, to = b.west, b.east
-		}
+	for {
+		low, high := n.cut.sidesOf(b)
 		switch {
-		case to < n.cut.at:
+		case !high:
 			n = n.low
-		case from >= n.cut.at:
+		case !low:
 			n = n.high
 		default:
 			return n
 		}
 	}
-	return n
 }
