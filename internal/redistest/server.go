@@ -1,15 +1,13 @@
-// Package redistest starts Redis and Valkey servers on loopback for the tests
-// of the nested modules, and stops them when the test ends.
+// Package redistest starts Redis and Valkey servers on loopback for tests, and
+// stops them when the test ends.
 //
 // MARROW_REDIS_SERVERS lists the programs to test against, separated as PATH
 // is. Without it, redis-server and valkey-server are looked for on PATH.
 package redistest
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -33,10 +31,8 @@ type Program struct {
 
 func (p Program) String() string { return p.Name + "-" + p.Version }
 
-// Programs returns the installed servers, at least one. Without any it fails
-// the test when CI is set, and skips it otherwise.
-func Programs(tb testing.TB) []Program {
-	tb.Helper()
+// Installed returns the installed servers, if any.
+func Installed() ([]Program, error) {
 	paths := filepath.SplitList(os.Getenv("MARROW_REDIS_SERVERS"))
 	if len(paths) == 0 {
 		for _, name := range []string{"redis-server", "valkey-server"} {
@@ -45,21 +41,36 @@ func Programs(tb testing.TB) []Program {
 			}
 		}
 	}
-	if len(paths) == 0 {
-		const why = "no redis-server or valkey-server on PATH, and MARROW_REDIS_SERVERS is not set"
-		if os.Getenv("CI") != "" {
-			tb.Fatal(why)
-		}
-		tb.Skip(why)
-	}
 	programs := make([]Program, len(paths))
 	for i, path := range paths {
 		out, err := exec.Command(path, "--version").Output()
+		if err != nil {
+			return nil, fmt.Errorf("%s --version: %w", path, err)
+		}
 		m := regexp.MustCompile(`^(\w+).* v=(\S+)`).FindSubmatch(out)
 		if m == nil {
-			tb.Fatalf("%s --version printed %q: %v", path, out, err)
+			return nil, fmt.Errorf("%s --version printed %q", path, out)
 		}
 		programs[i] = Program{path, strings.ToLower(string(m[1])), string(m[2])}
+	}
+	return programs, nil
+}
+
+// NoServer is the reason for skipping a test where no server is installed.
+const NoServer = "no redis-server or valkey-server on PATH, and MARROW_REDIS_SERVERS is not set"
+
+// Programs returns the installed servers, at least one. Without any it fails
+// the test when CI is set, and skips it otherwise.
+func Programs(tb testing.TB) []Program {
+	tb.Helper()
+	programs, err := Installed()
+	switch {
+	case err != nil:
+		tb.Fatal(err)
+	case len(programs) == 0 && os.Getenv("CI") != "":
+		tb.Fatal(NoServer)
+	case len(programs) == 0:
+		tb.Skip(NoServer)
 	}
 	return programs
 }
@@ -75,31 +86,56 @@ type Server struct {
 	dir     string
 	process *os.Process // nil while stopped
 	exited  chan struct{}
+	bus     string // the port for a cluster's gossip
+	pool    pool
 }
 
 // Start runs the program on a free port, with further settings such as
 // "--maxmemory", "10mb", and returns once it answers.
 func (p Program) Start(tb testing.TB, args ...string) *Server {
 	tb.Helper()
-	return p.start(tb, func() []string { return args })
+	return p.start(tb, false, args)
 }
 
-// start calls settings anew for each attempt. Another process may take a free
-// port before the server does, so there are several.
-func (p Program) start(tb testing.TB, settings func() []string) *Server {
+func (p Program) start(tb testing.TB, clustered bool, args []string) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, dir: tb.TempDir()}
 	tb.Cleanup(s.Stop)
+	if err := s.launchOnFreePort(p, clustered, args); err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+// Launch is Start for a TestMain, with dir for the server's files. Of the
+// server's methods, only Send and Stop work without a test.
+func (p Program) Launch(dir string) (*Server, error) {
+	s := &Server{dir: dir}
+	if err := s.launchOnFreePort(p, false, nil); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+// launchOnFreePort makes several attempts, since another process may take a free
+// port before the server does.
+func (s *Server) launchOnFreePort(p Program, clustered bool, args []string) error {
 	for attempts := 5; ; attempts-- {
-		port := FreePort(tb)
-		s.Addr = "127.0.0.1:" + port
-		s.command = append([]string{p.Path, "--bind", "127.0.0.1", "--port", port, "--dir", s.dir, "--save", ""}, settings()...)
-		err := s.launch()
-		if err == nil {
-			return s
+		port, portErr := freePort()
+		bus, busErr := freePort()
+		if err := errors.Join(portErr, busErr); err != nil {
+			return err
 		}
-		if attempts == 1 || !strings.Contains(err.Error(), "Address already in use") {
-			tb.Fatal(err)
+		s.Addr, s.bus = "127.0.0.1:"+port, bus
+		s.command = []string{p.Path, "--bind", "127.0.0.1", "--port", port, "--dir", s.dir, "--save", ""}
+		if clustered {
+			s.command = append(s.command, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-announce-ip", "127.0.0.1")
+		}
+		s.command = append(s.command, args...)
+		err := s.launch()
+		if err == nil || attempts == 1 || !strings.Contains(err.Error(), "Address already in use") {
+			return err
 		}
 	}
 }
@@ -107,14 +143,19 @@ func (p Program) start(tb testing.TB, settings func() []string) *Server {
 // FreePort returns a loopback port on which nothing listens.
 func FreePort(tb testing.TB) string {
 	tb.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err == nil {
-		err = l.Close()
-	}
+	port, err := freePort()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
+	return port
+}
+
+func freePort() (string, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port), l.Close()
 }
 
 // Stop kills the server, if it runs, and waits until it is gone.
@@ -124,6 +165,7 @@ func (s *Server) Stop() {
 		<-s.exited
 		s.process = nil
 	}
+	s.pool.drain()
 }
 
 // Restart stops the server if it runs, and starts it again at the same address.
@@ -179,17 +221,6 @@ func (s *Server) Signal(sig os.Signal) {
 	}
 }
 
-// Do sends a command such as "FLUSHALL" and returns its reply, which must not
-// be an array. An error fails the test.
-func (s *Server) Do(args ...string) string {
-	s.tb.Helper()
-	reply, err := s.send(args)
-	if err != nil {
-		s.tb.Fatalf("%s: %v", args, err)
-	}
-	return reply
-}
-
 // await polls until done is true, and gives up if the server ends or takes too
 // long.
 func (s *Server) await(done func() bool) bool {
@@ -203,43 +234,4 @@ func (s *Server) await(done func() bool) bool {
 		}
 	}
 	return true
-}
-
-func (s *Server) send(args []string) (reply string, err error) {
-	conn, err := net.DialTimeout("tcp", s.Addr, patience)
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, conn.Close()) }()
-	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
-		return "", err
-	}
-	request := fmt.Appendf(nil, "*%d\r\n", len(args))
-	for _, arg := range args {
-		request = fmt.Appendf(request, "$%d\r\n%s\r\n", len(arg), arg)
-	}
-	if _, err := conn.Write(request); err != nil {
-		return "", err
-	}
-	return readReply(bufio.NewReader(conn))
-}
-
-func readReply(r *bufio.Reader) (string, error) {
-	line, err := r.ReadString('\n')
-	if err != nil {
-		return "", err
-	}
-	switch kind, text := line[0], strings.TrimSpace(line[1:]); kind {
-	case '+', ':':
-		return text, nil
-	case '$':
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 0 {
-			return "", err
-		}
-		body := make([]byte, n)
-		_, err = io.ReadFull(r, body)
-		return string(body), err
-	}
-	return "", errors.New(strings.TrimSpace(line))
 }
