@@ -19,9 +19,20 @@ func GoRedis(client redis.UniversalClient) Do {
 		for i, arg := range args {
 			words[i] = arg
 		}
-		return client.Do(ctx, words...).Result()
+		cmd := sentOnce{redis.NewCmd(ctx, words...)}
+		if err := client.Process(ctx, cmd); err != nil {
+			return nil, err
+		}
+		return cmd.Val(), nil
 	}
 }
+
+// sentOnce is a command that go-redis does not send again when its reply is lost.
+type sentOnce struct{ *redis.Cmd }
+
+func (sentOnce) NoRetry() bool { return true }
+
+var _ = redis.Cmder.NoRetry // a go-redis that would ignore the method does not compile
 
 // DialGoRedis returns a client of one server, or of a cluster if there are
 // several addresses.

@@ -9,6 +9,36 @@ import (
 	"github.com/marrow/marrow/internal/testkit"
 )
 
+// The command arrives, and its connection breaks in place of the reply.
+func TestLostReplyIsNotSentAgain(t *testing.T) {
+	program := redistest.Programs(t)[0]
+	for _, clustered := range []bool{false, true} {
+		server := program.Start(t)
+		if clustered {
+			server = program.StartCluster(t, 1)[0]
+		}
+		proxy := server.StartProxy()
+		addresses := []string{proxy.Addr}
+		if clustered {
+			_, port, _ := strings.Cut(proxy.Addr, ":")
+			server.Do("CONFIG", "SET", "cluster-announce-port", port)
+			addresses = append(addresses, proxy.Addr) // to go-redis, two mean a cluster
+		}
+		for _, client := range All {
+			var behindProxy []*redistest.Server
+			for _, addr := range addresses {
+				behindProxy = append(behindProxy, &redistest.Server{Addr: addr})
+			}
+			do, key := client.Open(t, behindProxy...), "count:"+client.Name
+			proxy.LoseReply(key)
+			reply, err := do(t.Context(), key, []string{"EVAL", "return redis.call('INCR', KEYS[1])", "1", key})
+			if runs := server.Do("GET", key); err == nil || runs != "1" {
+				t.Errorf("%s, cluster %v: ran %s times, and gave %v, %v", client.Name, clustered, runs, reply, err)
+			}
+		}
+	}
+}
+
 func TestRepliesAndRouting(t *testing.T) {
 	program := redistest.Programs(t)[0]
 	for layout, servers := range map[string][]*redistest.Server{"server": {program.Start(t)}, "cluster": program.StartCluster(t, 3)} {
