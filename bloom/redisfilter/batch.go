@@ -1,11 +1,11 @@
 package redisfilter
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,10 +19,14 @@ const (
 	inFlight    = 16
 )
 
+// A verdict returns nil if the bits of a shard in state s are of use.
+type verdict func(s state, suspect bool) error
+
 // batch runs command on the bits of all keys. Where judge accepts the shard, it
 // calls absent with the index of each key that had a clear bit.
-func (f *Filter) batch(ctx context.Context, keys []string, command bitCommand, judge func(shard int, head string) error, absent func(i int)) error {
-	hashes, members := make([]uint64, len(keys)), map[int][]int{}
+func (f *Filter) batch(ctx context.Context, keys []string, command bitCommand, judge verdict, absent func(i int)) error {
+	hashes := make([]uint64, len(keys))
+	members := map[int][]int{} // the indexes of each shard's keys
 	var shards []int
 	for i, key := range keys {
 		hashes[i] = xxhash.Sum64String(key)
@@ -32,33 +36,80 @@ func (f *Filter) batch(ctx context.Context, keys []string, command bitCommand, j
 		}
 		members[shard] = append(members[shard], i)
 	}
-	return f.each(ctx, shards, func(shard int) (incomplete error) {
+	err := f.each(ctx, shards, func(shard int) (rejection error) {
 		for run := range slices.Chunk(members[shard], commandBits/f.hashes) {
 			offsets := make([]uint32, 0, len(run)*f.hashes)
 			for _, i := range run {
 				offsets = f.appendOffsets(offsets, hashes[i])
 			}
-			head, was, err := command(ctx, shard, offsets)
-			if err == nil {
-				err = judge(shard, head)
-			}
-			switch {
-			case errors.Is(err, ErrIncomplete):
-				incomplete = err
-				continue // the later keys must be stored too
-			case err != nil:
+			a, err := f.access(ctx, shard, command, offsets)
+			if err != nil {
 				return err
-			case len(was) != len(offsets):
-				return fmt.Errorf("%w: %d bits for %d offsets", ErrCorrupt, len(was), len(offsets))
+			}
+			if err := judge(a.state, a.suspect); err != nil {
+				rejection = err
+				continue // others may rely on this shard, so the later keys must be stored too
 			}
 			for n, i := range run {
-				if bytes.IndexByte(was[n*f.hashes:][:f.hashes], 0) >= 0 {
+				if strings.IndexByte(a.was[n*f.hashes:][:f.hashes], 0) >= 0 {
 					absent(i)
 				}
 			}
 		}
-		return incomplete
+		return rejection
 	})
+	err = f.explain(ctx, err)
+	f.verifyRest(ctx)
+	return err
+}
+
+// An answer is the outcome of a bitCommand that the shard carried out.
+type answer struct {
+	state
+	suspect bool   // another server stamped the shard
+	was     string // each bit's value before the command
+}
+
+// access runs one command on a shard. That takes one round trip, except when the
+// handle first meets the shard, and for the first write after a rebuild.
+func (f *Filter) access(ctx context.Context, shard int, command bitCommand, offsets []uint32) (a answer, err error) {
+	if !f.recall(shard).verified {
+		_, a.suspect, err = f.verify(ctx, shard)
+		if err != nil {
+			return a, err
+		}
+	}
+	for {
+		seen := f.recall(shard)
+		r, err := command(ctx, shard, seen, offsets)
+		if err != nil {
+			return a, err
+		}
+		a.state, err = f.observe(ctx, shard, seen, r)
+		switch {
+		case err != nil:
+			return a, err
+		case r.result == "" && a.generation != seen.generation:
+			continue // declined by a new generation, which observe has recorded
+		case len(r.result) != len(offsets):
+			return a, fmt.Errorf("%w: %d bits for %d offsets", ErrCorrupt, len(r.result), len(offsets))
+		}
+		if first := strings.IndexByte(r.result, 0); r.wrote && first >= 0 {
+			f.remember(a.afterSetting(offsets[first]), seen)
+		}
+		a.was = r.result
+		return a, nil
+	}
+}
+
+// afterSetting returns the state that setScript leaves behind, when the first bit
+// that it changes is at offset.
+func (s state) afterSetting(offset uint32) state {
+	s.lastBit = offset
+	if s.count != 0 {
+		s.count++
+	}
+	return s
 }
 
 // each calls work for all the shards, several at a time, and returns the
@@ -67,7 +118,11 @@ func (f *Filter) each(ctx context.Context, shards []int, work func(shard int) er
 	errs := make([]error, len(shards))
 	var taken atomic.Int64
 	worker := func() {
-		for i := int(taken.Add(1)) - 1; i < len(shards); i = int(taken.Add(1)) - 1 {
+		for {
+			i := int(taken.Add(1)) - 1
+			if i >= len(shards) {
+				return
+			}
 			if err := ctx.Err(); err != nil {
 				errs[i] = fmt.Errorf("redisfilter: %w", err)
 			} else {
@@ -100,10 +155,12 @@ func gravity(err error) int {
 		return 0
 	case errors.Is(err, ErrIncomplete):
 		return 1
+	case errors.Is(err, errMissing): // which may turn out to be ErrMismatch
+		return 3
 	case errors.Is(err, ErrLost):
 		return 2
 	}
-	return 3
+	return 4
 }
 
 // span returns the numbers in [from, to).

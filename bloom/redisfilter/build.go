@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
-	"time"
 )
 
 // A cluster has no command that spans shards, so each shard vouches for itself.
@@ -14,88 +12,22 @@ import (
 // the keys, then marks as whole each shard that still has that generation. Such
 // a shard was there throughout, whatever was lost or rebuilt around it.
 
-const (
-	createPatience = 10 * time.Second // for another process's Create
-	createPoll     = 10 * time.Millisecond
-	fillBits       = 1 << 16 // that Rebuild sends in one batch
-)
+const fillBits = 1 << 16 // that Rebuild sends in one batch
 
 var errOvertaken = fmt.Errorf("%w: another process has taken over the build", ErrIncomplete)
 
-// Check reads the marker of every shard, and returns nil if the filter is whole.
+// Check reads the state of every shard, and returns nil if the filter is whole.
 // Otherwise it gives [ErrLost], [ErrIncomplete], [ErrMismatch], [ErrUnsupported]
-// or the client's error.
+// or the client's error. It judges as this handle's lookups do; [Open] judges as
+// a process that has just started.
 func (f *Filter) Check(ctx context.Context) error {
 	return f.each(ctx, span(0, f.shards), func(shard int) error {
-		head, err := f.head(ctx, shard)
+		s, suspect, err := f.verify(ctx, shard)
 		if err != nil {
 			return err
 		}
-		return f.judge(shard, head)
+		return f.judge(s, suspect)
 	})
-}
-
-// Create makes an empty filter, at its full size, if no shard of one exists.
-// Otherwise it changes nothing and is [Filter.Check]. Many processes may call it
-// at once: one makes the filter, and the others wait up to ten seconds for it.
-// One that stops halfway leaves a filter that needs [Filter.Rebuild].
-//
-// Create cannot tell a first start from the loss of every shard, so call it only
-// where starting empty is right. Other handles that have used the lost filter go
-// on giving [ErrLost] until they call Create too, or the filter is rebuilt.
-func (f *Filter) Create(ctx context.Context) error {
-	heads, err := f.survey(ctx)
-	if err != nil {
-		return err
-	}
-	if slices.Max(heads) == "" {
-		err = f.createEmpty(ctx)
-	}
-	if err != nil && !errors.Is(err, errOvertaken) {
-		return err
-	}
-	if err := f.awaitCreator(ctx); err != nil {
-		return err
-	}
-	return f.Check(ctx)
-}
-
-// createEmpty goes on only if it is the one to make shard 0.
-func (f *Filter) createEmpty(ctx context.Context) error {
-	g := newGeneration(0)
-	claim := func(shard int) error { return f.replace(ctx, "", marker{f.shape, shard, g, false}) }
-	if err := f.each(ctx, span(0, 1), claim); err != nil {
-		return err
-	}
-	if err := f.each(ctx, span(1, f.shards), claim); err != nil {
-		return err
-	}
-	return f.finish(ctx, g)
-}
-
-// awaitCreator waits while shard 0 shows a Create under way, and then takes the
-// filter that it finds as the known one.
-func (f *Filter) awaitCreator(ctx context.Context) error {
-	for start := time.Now(); time.Since(start) < createPatience; {
-		head, err := f.head(ctx, 0)
-		if err != nil {
-			return err
-		}
-		m, err := parseMarker(head)
-		if err != nil {
-			break // Check reports it
-		}
-		if m.whole || m.generation.rebuilds() > 0 {
-			f.known.Store(uint64(m.generation))
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w while another process creates it", ErrIncomplete, ctx.Err())
-		case <-time.After(createPoll):
-		}
-	}
-	return nil
 }
 
 // Rebuild replaces whatever is stored, in any shape, with a filter of the given
@@ -108,23 +40,24 @@ func (f *Filter) awaitCreator(ctx context.Context) error {
 // before they call Add, and the iterator runs its query only when it starts. Of
 // racing Rebuilds one wins, and the others may give ErrIncomplete.
 func (f *Filter) Rebuild(ctx context.Context, keys iter.Seq2[string, error]) error {
-	heads, err := f.survey(ctx)
+	found, err := f.survey(ctx)
 	if err != nil {
 		return err
 	}
 	var latest generation
-	for _, head := range heads {
-		m, err := parseMarker(head)
+	for _, r := range found {
+		m, err := parseMarker(r.head)
 		if errors.Is(err, ErrUnsupported) {
 			return err
 		}
 		latest = max(latest, m.generation)
 	}
 	g := newGeneration(max(1, latest.rebuilds()+1))
-	if err := f.deleteAll(ctx, f.shards, storedShards(heads)); err != nil {
+	if err := f.deleteAll(ctx, f.shards, storedShards(found)); err != nil {
 		return err
 	}
-	if err := f.each(ctx, span(0, f.shards), func(shard int) error { return f.seize(ctx, shard, heads[shard], g) }); err != nil {
+	seize := func(shard int) error { return f.seize(ctx, shard, found[shard], g) }
+	if err := f.each(ctx, span(0, f.shards), seize); err != nil {
 		return err
 	}
 	if keys != nil {
@@ -132,18 +65,22 @@ func (f *Filter) Rebuild(ctx context.Context, keys iter.Seq2[string, error]) err
 			return err
 		}
 	}
-	return f.finish(ctx, g)
+	if err := f.finish(ctx, g); err != nil {
+		return err
+	}
+	f.known.Store(uint64(g))
+	return nil
 }
 
 // Drop deletes every shard of the stored filter, whatever its shape. Calls then
 // give [ErrLost] in every process. After an error it may be called again.
 func (f *Filter) Drop(ctx context.Context) error {
-	heads, err := f.survey(ctx)
+	found, err := f.survey(ctx)
 	if err != nil {
 		return err
 	}
 	// The shards that tell how many others there are go last.
-	if err := f.deleteAll(ctx, f.shards, storedShards(heads)); err != nil {
+	if err := f.deleteAll(ctx, f.shards, storedShards(found)); err != nil {
 		return err
 	}
 	return f.deleteAll(ctx, 0, f.shards)
@@ -153,91 +90,121 @@ func (f *Filter) deleteAll(ctx context.Context, from, to int) error {
 	return f.each(ctx, span(from, to), func(shard int) error { return f.delete(ctx, shard) })
 }
 
-// survey returns the first bytes of each shard.
-func (f *Filter) survey(ctx context.Context) ([]string, error) {
-	heads := make([]string, f.shards)
-	return heads, f.each(ctx, span(0, f.shards), func(shard int) (err error) {
-		heads[shard], err = f.head(ctx, shard)
+// survey returns the reply of inspectScript for each shard, and judges none.
+func (f *Filter) survey(ctx context.Context) ([]reply, error) {
+	found := make([]reply, f.shards)
+	err := f.each(ctx, span(0, f.shards), func(shard int) (err error) {
+		found[shard], err = f.eval(ctx, inspectScript, shard, progress{}, nil)
 		return err
 	})
+	return found, err
 }
 
 // storedShards returns the highest number of shards that any marker tells of.
-func storedShards(heads []string) (n int) {
-	for _, head := range heads {
-		if m, err := parseMarker(head); err == nil {
+func storedShards(found []reply) (n int) {
+	for _, r := range found {
+		if m, err := parseMarker(r.head); err == nil {
 			n = max(n, m.shards)
 		}
 	}
 	return n
 }
 
-// replace swaps a shard's marker for m, or tells why the shard had another.
-func (f *Filter) replace(ctx context.Context, old string, m marker) error {
-	head, err := f.swap(ctx, old, m)
-	if err != nil {
-		return err
-	}
-	return expect(head, m)
-}
-
-// expect returns nil if head is the marker that its builder left there.
-func expect(head string, m marker) error {
-	if head == m.encode() {
-		return nil
-	}
-	if _, err := parseMarker(head); err != nil {
-		return err
-	}
-	return errOvertaken
-}
-
 // seize empties a shard for generation g, unless a later one has it.
-func (f *Filter) seize(ctx context.Context, shard int, head string, g generation) error {
-	m := marker{f.shape, shard, g, false}
+func (f *Filter) seize(ctx context.Context, shard int, found reply, g generation) error {
+	ours := marker{f.shape, shard, g, building}
+	old := found.head
 	for {
-		now, err := f.swap(ctx, head, m)
-		if err != nil || now == m.encode() {
+		head, err := f.reset(ctx, old, ours, parseIdentity(found.result))
+		if err != nil {
 			return err
 		}
-		if rival, _ := parseMarker(now); rival.generation > g { // 0 if there is none
+		if head == ours.encode() {
+			break
+		}
+		if rival, _ := parseMarker(head); rival.generation > g { // 0 if there is none
 			return errOvertaken
 		}
-		if now == head {
+		if head == old {
 			return fmt.Errorf("%w: the marker was not replaced", ErrCorrupt)
 		}
-		head = now
+		old = head
 	}
+	replaced, _ := parseMarker(old) // generation 0 if there was none
+	f.update(shard, func(m *memory) {
+		if m.generation != g {
+			m.startEra(g, replaced.generation)
+		}
+		m.verified = true
+	})
+	return nil
 }
 
+// fill adds the keys to the shards of generation g.
 func (f *Filter) fill(ctx context.Context, keys iter.Seq2[string, error], g generation) error {
-	ours := func(shard int, head string) error { return expect(head, marker{f.shape, shard, g, false}) }
+	ours := func(s state, _ bool) error {
+		if s.generation != g {
+			return errOvertaken
+		}
+		return nil
+	}
 	pending := make([]string, 0, fillBits/f.hashes)
 	for key, err := range keys {
 		if err != nil {
 			return fmt.Errorf("redisfilter: reading the keys: %w", err)
 		}
-		if pending = append(pending, key); len(pending) == cap(pending) {
-			if err := f.batch(ctx, pending, f.setBits, ours, func(int) {}); err != nil {
-				return err
-			}
-			pending = pending[:0]
+		pending = append(pending, key)
+		if len(pending) < cap(pending) {
+			continue
 		}
+		if err := f.batch(ctx, pending, f.setBits, ours, func(int) {}); err != nil {
+			return err
+		}
+		pending = pending[:0]
 	}
 	return f.batch(ctx, pending, f.setBits, ours, func(int) {})
 }
 
-// finish marks the shards as whole: shard 0 last, since Create waits on it.
+// finish marks the shards of generation g as whole: shard 0 last, since it tells
+// Create whether there is work left.
 func (f *Filter) finish(ctx context.Context, g generation) error {
-	complete := func(shard int) error {
-		return f.replace(ctx, marker{f.shape, shard, g, false}.encode(), marker{f.shape, shard, g, true})
-	}
-	if err := f.each(ctx, span(1, f.shards), complete); err != nil {
+	markWhole := func(shard int) error { return f.markWhole(ctx, marker{f.shape, shard, g, building}) }
+	if err := f.each(ctx, span(1, f.shards), markWhole); err != nil {
 		return err
 	}
-	if err := f.each(ctx, span(0, 1), complete); err != nil {
+	return f.each(ctx, span(0, 1), markWhole)
+}
+
+// markWhole completes the shard that has the marker m, unless the server has lost
+// keys that this handle saw go in.
+func (f *Filter) markWhole(ctx context.Context, m marker) error {
+	seen := f.recall(m.shard)
+	var reached progress
+	switch m.generation {
+	case seen.retired:
+		if seen.generation != m.generation {
+			return errOvertaken
+		}
+		return errRolledBack
+	case seen.generation:
+		reached = seen.progress
+	}
+	r, err := f.amend(ctx, m, reached, "", patch{0, m.with(whole).encode()})
+	if err != nil {
 		return err
 	}
-	f.known.Store(uint64(g))
-	return nil
+	found, err := parseMarker(r.head)
+	switch {
+	case err != nil:
+		return err
+	case found.generation != m.generation:
+		return errOvertaken
+	case found.status == building && r.result == "":
+		return errRolledBack
+	}
+	s, err := f.parseState(m.shard, r)
+	if err == nil && !s.behind(seen) {
+		f.remember(s, seen)
+	}
+	return err
 }

@@ -11,7 +11,7 @@ import (
 
 // Two crawlers share the addresses that they have seen.
 func Example() {
-	ctx, do := context.Background(), redisfilter.Connect() // a stand-in for a client of Redis
+	ctx, do := context.Background(), redisfilter.Connect() // docs/scaling.md makes one from a client
 	for _, urls := range [][]string{{"/", "/about"}, {"/about", "/blog"}} {
 		seen, err := redisfilter.New(do, "crawl", redisfilter.Config{Capacity: 1_000_000, ErrorRate: 0.001})
 		if err != nil {
@@ -34,7 +34,7 @@ func Example() {
 // A service spares its database the lookups of names that nobody has. Until the
 // filter is whole, every name counts as possibly taken.
 func ExampleFilter_Rebuild() {
-	ctx, do := context.Background(), redisfilter.Connect() // a stand-in for a client of Redis
+	ctx, do := context.Background(), redisfilter.Connect() // docs/scaling.md makes one from a client
 	taken, err := redisfilter.New(do, "names", redisfilter.Config{Capacity: 100_000, ErrorRate: 0.01})
 	if err != nil {
 		log.Fatal(err)

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"strconv"
 	"sync/atomic"
 
+	"github.com/marrow/marrow/internal/nocopy"
+	"github.com/marrow/marrow/internal/textform"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -18,8 +22,9 @@ var (
 	ErrMismatch = errors.New("redisfilter: the stored filter has another shape")
 	// ErrUnsupported reports a filter stored in another version of the format.
 	ErrUnsupported = errors.New("redisfilter: unsupported format")
-	// ErrLost reports a shard that was flushed, evicted, dropped or never made.
-	// [Filter.Rebuild] mends it.
+	// ErrLost reports a shard that was flushed, evicted, dropped or never made, or
+	// whose server went back in time or may have. [Filter.Rebuild] mends it, and in
+	// the last two cases [Filter.Create] accepts what is there.
 	ErrLost = errors.New("redisfilter: shard lost")
 	// ErrIncomplete reports a filter that lacks keys, because a [Filter.Rebuild]
 	// or [Filter.Create] is under way or stopped halfway.
@@ -27,6 +32,12 @@ var (
 	// ErrCorrupt reports a reply of a type or size that the command cannot give.
 	ErrCorrupt = errors.New("redisfilter: unexpected reply")
 )
+
+// Do sends args as one command to the primary that owns key, and returns the
+// reply as a string, an int64 or a []any of those. It must be safe for concurrent
+// use and return when its context ends. It must not send a command again once it
+// may have arrived: the second reply would call new keys old.
+type Do = func(ctx context.Context, key string, args []string) (any, error)
 
 // A Filter is one process's handle on a shared filter, made by [Open] or [New].
 // It stays valid when any process rebuilds the filter in the same shape. The
@@ -36,19 +47,48 @@ var (
 // is true and added is false. The other keys of a batch have their true results.
 // Errors of the client are wrapped and passed on.
 type Filter struct {
-	do   func(ctx context.Context, key string, args []string) (any, error)
+	_ nocopy.Marker
+	handle
+
+	known     atomic.Uint64 // the generation of the first whole shard seen, or 0
+	clustered atomic.Bool   // a shard was found on a node of a cluster
+	metAll    atomic.Bool   // verifyRest has run
+}
+
+// A handle is the part of a Filter that is fixed by New.
+type handle struct {
+	do   Do
 	name string
 	shape
-	known atomic.Uint64 // the generation of the first whole shard seen, or 0
+	memories []lockedMemory // by shard
 }
+
+func (h handle) key(shard int) string { return h.name + ":bloom:" + strconv.Itoa(shard) }
+
+// String returns the filter's name and shape.
+func (h handle) String() string {
+	return fmt.Sprintf("redisfilter.Filter{%q, %s}", h.name, h.describe())
+}
+
+// LogValue is String for package log/slog.
+func (h handle) LogValue() slog.Value { return slog.StringValue(h.String()) }
+
+// MarshalText fails with [errors.ErrUnsupported]: the contents are in Redis.
+func (handle) MarshalText() ([]byte, error) { return nil, errNoText }
+
+// UnmarshalText fails as MarshalText does.
+func (*Filter) UnmarshalText([]byte) error { return errNoText }
+
+var errNoText = textform.Refuse("redisfilter", "Filter", "save its name and Config, and call Open")
 
 // New returns a handle on the filter called name, and sends nothing: it suits a
 // service that must start while the server is down or the filter lost. Every
-// later call checks the stored shape.
+// later call checks the stored shape. Keep the handle: what it has seen of the
+// filter is how it notices a server that went back in time.
 //
 // The shards are the keys name:bloom:0, name:bloom:1 and so on. A {hash tag} in
 // the name keeps them all on one node of a cluster.
-func New(do func(ctx context.Context, key string, args []string) (any, error), name string, c Config) (*Filter, error) {
+func New(do Do, name string, c Config) (*Filter, error) {
 	if do == nil || name == "" {
 		return nil, fmt.Errorf("%w: a filter needs a name and a function that sends commands", ErrInvalid)
 	}
@@ -56,13 +96,13 @@ func New(do func(ctx context.Context, key string, args []string) (any, error), n
 	if err != nil {
 		return nil, err
 	}
-	return &Filter{do: do, name: name, shape: s}, nil
+	return &Filter{handle: handle{do, name, s, make([]lockedMemory, s.shards)}}, nil
 }
 
 // Open is [New] for a filter that must be there and whole: it fails as
-// [Filter.Check] does, with [ErrMismatch] if c gives another shape. It writes
-// nothing.
-func Open(ctx context.Context, do func(ctx context.Context, key string, args []string) (any, error), name string, c Config) (*Filter, error) {
+// [Filter.Check] does, with [ErrMismatch] if c gives another shape. It makes no
+// shard and changes no bit.
+func Open(ctx context.Context, do Do, name string, c Config) (*Filter, error) {
 	f, err := New(do, name, c)
 	if err != nil {
 		return nil, err
@@ -77,11 +117,10 @@ func Open(ctx context.Context, do func(ctx context.Context, key string, args []s
 func (f *Filter) Shape() Config { return f.config() }
 
 // Add inserts key. It returns false if the key was probably there already. Of
-// several processes adding one key at once, at most one is told that it is new;
-// none is, if the client sent the command again after losing its reply.
+// several processes adding one key at once, at most one is told that it is new.
 //
 // With [ErrIncomplete] the key is stored, but whether it was new is not known.
-// After any other error it may not be stored.
+// After any other error it may or may not be stored.
 func (f *Filter) Add(ctx context.Context, key []byte) (added bool, err error) {
 	return f.AddString(ctx, view.String(key))
 }

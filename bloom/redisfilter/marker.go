@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 )
 
@@ -19,22 +18,23 @@ import (
 //	12       2       shards
 //	14       2       this shard's number
 //	16       8       generation
-//	24       4       1 if the shard is whole, 0 while it is being filled
+//	24       4       status: 0 being built, 1 whole, 2 rolled back
 //	28       4       CRC-32 (IEEE) of all that comes before
 //
-// The bits follow, in SETBIT's order. The version also fixes which of them a
-// key sets (shardOf, appendOffsets) and the shape that a Config comes to.
+// The bits follow, in SETBIT's order, and then the trailer (trailer.go). The
+// version also fixes which bits a key sets (shardOf, appendOffsets) and the shape
+// that a Config comes to.
 const (
-	magic        = "MRBF"
-	version      = 1
-	identitySize = 16 // the part that a rebuild in the same shape leaves alone
-	markerSize   = 32
+	magic      = "MRBF"
+	version    = 1
+	prefixSize = 16 // the part that a rebuild in the same shape leaves alone
+	markerSize = 32
 )
 
 var be = binary.BigEndian
 
-// A generation names one call of Create or Rebuild. Its high half counts the
-// rebuilds, and its random low half orders calls that race. It is never 0.
+// A generation names one creation or rebuild. Its high half counts the rebuilds,
+// and its random low half orders calls that race. It is never 0.
 type generation uint64
 
 func newGeneration(rebuilds uint32) generation {
@@ -43,30 +43,51 @@ func newGeneration(rebuilds uint32) generation {
 
 func (g generation) rebuilds() uint32 { return uint32(g >> 32) }
 
+type status uint32
+
+const (
+	building   status = iota // it takes keys, but may lack some
+	whole                    // it answers
+	rolledBack               // a handle found that it had lost keys
+)
+
 type marker struct {
 	shape
 	shard      int
 	generation generation
-	whole      bool
+	status     status
+}
+
+// with returns m in another status.
+func (m marker) with(s status) marker {
+	m.status = s
+	return m
+}
+
+// creating reports whether m belongs to a Create that has not finished with it.
+func (m marker) creating() bool {
+	return m.generation != 0 && m.generation.rebuilds() == 0 && m.status == building
 }
 
 func (m marker) encode() string {
-	b := append(make([]byte, 0, markerSize), magic...)
-	b = be.AppendUint16(be.AppendUint16(b, version), uint16(m.hashes))
+	b := make([]byte, 0, markerSize)
+	b = append(b, magic...)
+	b = be.AppendUint16(b, version)
+	b = be.AppendUint16(b, uint16(m.hashes))
 	b = be.AppendUint32(b, uint32(m.shardBits))
-	b = be.AppendUint16(be.AppendUint16(b, uint16(m.shards)), uint16(m.shard))
-	b = be.AppendUint32(be.AppendUint64(b, uint64(m.generation)), 0)
-	if m.whole {
-		b[len(b)-1] = 1
-	}
-	return string(be.AppendUint32(b, crc32.ChecksumIEEE(b)))
+	b = be.AppendUint16(b, uint16(m.shards))
+	b = be.AppendUint16(b, uint16(m.shard))
+	b = be.AppendUint64(b, uint64(m.generation))
+	b = be.AppendUint32(b, uint32(m.status))
+	b = be.AppendUint32(b, crc32.ChecksumIEEE(b))
+	return string(b)
 }
 
-// parseMarker decodes the first bytes of a shard. Anything but a marker is
-// ErrLost.
+// parseMarker decodes the first bytes of a shard. Anything but a marker gives
+// the zero marker and errMissing.
 func parseMarker(head string) (marker, error) {
 	if len(head) != markerSize || !strings.HasPrefix(head, magic) {
-		return marker{}, ErrLost
+		return marker{}, errMissing
 	}
 	b := []byte(head)
 	if v := be.Uint16(b[4:]); v != version {
@@ -76,36 +97,11 @@ func parseMarker(head string) (marker, error) {
 		shape:      shape{hashes: int(be.Uint16(b[6:])), shardBits: uint64(be.Uint32(b[8:])), shards: int(be.Uint16(b[12:]))},
 		shard:      int(be.Uint16(b[14:])),
 		generation: generation(be.Uint64(b[16:])),
-		whole:      be.Uint32(b[24:]) == 1,
+		status:     status(be.Uint32(b[24:])),
 	}
-	if m.encode() != head || m.shard >= m.shards || m.shards > maxShards || m.generation == 0 {
-		return marker{}, fmt.Errorf("%w: its marker is damaged", ErrLost)
+	intact := be.Uint32(b[28:]) == crc32.ChecksumIEEE(b[:28])
+	if !intact || m.shard >= m.shards || m.shards > maxShards || m.generation == 0 || m.status > rolledBack {
+		return marker{}, fmt.Errorf("%w, or its marker is damaged", errMissing)
 	}
 	return m, nil
-}
-
-func (f *Filter) key(shard int) string { return f.name + ":bloom:" + strconv.Itoa(shard) }
-
-// judge returns nil if a shard that starts with head can be believed.
-func (f *Filter) judge(shard int, head string) error {
-	m, err := parseMarker(head)
-	switch {
-	case err != nil:
-		return err
-	case m.shape != f.shape:
-		return fmt.Errorf("%w: %s, not %s", ErrMismatch, m.describe(), f.describe())
-	case m.shard != shard:
-		return fmt.Errorf("%w: shard %d is in its place", ErrLost, m.shard)
-	case !m.whole:
-		return ErrIncomplete
-	}
-	// After a flush, a process that is just starting cannot tell that there ever
-	// was a filter, and may create an empty one. Those that knew the old one can.
-	if f.known.Load() == 0 {
-		f.known.CompareAndSwap(0, uint64(m.generation))
-	}
-	if m.generation.rebuilds() == 0 && uint64(m.generation) != f.known.Load() {
-		return fmt.Errorf("%w: an empty filter was created in its place", ErrLost)
-	}
-	return nil
 }

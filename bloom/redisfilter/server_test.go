@@ -2,30 +2,90 @@ package redisfilter
 
 import (
 	"context"
-	"fmt"
-	"strconv"
-	"sync"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
-// A server stands in for Redis, with Go twins of the two scripts. The tests in
-// internal/peers/redisfilter run the real ones.
+// Much of this package is Lua, so its tests take turns at a real server. Where
+// none is installed, those that need one are skipped. internal/integration has
+// the tests of clusters, failovers and client libraries.
+var (
+	program redistest.Program
+	shared  *redistest.Server
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	programs, err := redistest.Installed()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if len(programs) == 0 {
+		if err := flag.Set("test.skip", "^Example"); err != nil {
+			log.Fatal(err)
+		}
+		m.Run()
+		return
+	}
+	dir, err := os.MkdirTemp("", "redisfilter")
+	if err != nil {
+		log.Fatal(err)
+	}
+	program = programs[0]
+	shared, err = program.Launch(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	shared.Stop()
+	if err := os.RemoveAll(dir); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// Connect gives the examples an empty server.
+func Connect() Do {
+	testkit.Must(shared.Send(context.Background(), "", []string{"FLUSHALL"}))
+	return shared.Send
+}
+
+var errDown = errors.New("connection refused")
+
+// A server is a real one, behind a hook.
 type server struct {
-	mu       sync.Mutex
-	values   map[string][]byte
-	commands int
+	*redistest.Server
+	commands atomic.Int64
 
 	// before, if set, runs ahead of each command, which it may refuse.
 	before func(key string, args []string) error
 }
 
-func newServer() *server { return &server{values: map[string][]byte{}} }
+func needServer(tb testing.TB) {
+	if shared == nil {
+		tb.Skip(redistest.NoServer)
+	}
+}
 
-// Connect gives the examples an empty server.
-func Connect() func(ctx context.Context, key string, args []string) (any, error) {
-	return newServer().do
+// newServer empties the shared server.
+func newServer(tb testing.TB) *server {
+	needServer(tb)
+	Connect()
+	return &server{Server: shared}
+}
+
+// ownServer starts one that the test may restart or configure.
+func ownServer(t *testing.T, settings ...string) *server {
+	needServer(t)
+	return &server{Server: program.Start(t, settings...)}
 }
 
 func (s *server) do(ctx context.Context, key string, args []string) (any, error) {
@@ -34,68 +94,62 @@ func (s *server) do(ctx context.Context, key string, args []string) (any, error)
 			return nil, err
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.commands++
-	value := s.values[key]
-	head := string(value[:min(len(value), markerSize)])
-	switch {
-	case args[0] == "GETRANGE" && args[1] == key:
-		return head, nil
-	case args[0] == "DEL" && args[1] == key:
-		delete(s.values, key)
-		return int64(1), nil
-	case args[0] == "BITFIELD_RO" && args[1] == key:
-		return getFields(value, args[2:]), nil
-	case args[1] == setScript && args[3] == key:
-		if len(head) < identitySize || head[:identitySize] != args[4] {
-			return head, nil
-		}
-		reply := []byte(head)
-		for _, arg := range args[5:] {
-			at := number(arg)
-			reply = append(reply, value[at/8]>>(7-at%8)&1)
-			value[at/8] |= 0x80 >> (at % 8)
-		}
-		return string(reply), nil
-	case args[1] == swapScript && args[3] == key:
-		if head != args[4] {
-			return head, nil
-		}
-		if len(args) > 6 {
-			s.values[key] = make([]byte, number(args[6])+1)
-		}
-		copy(s.values[key], args[5])
-		return args[5], nil
-	}
-	return nil, fmt.Errorf("unknown command %.20q for key %q", args, key)
+	s.commands.Add(1)
+	return s.Send(ctx, key, args)
 }
 
-func number(arg string) uint64 { return testkit.Must(strconv.ParseUint(arg, 10, 32)) }
+// call sends a command past the hook.
+func (s *server) call(args ...string) any {
+	return testkit.Must(s.Send(context.Background(), "", args))
+}
 
-func getFields(value []byte, args []string) (reply []any) {
-	for ; len(args) > 0; args = args[3:] {
-		var field int64
-		for i := range number(args[1][1:]) {
-			field <<= 1
-			if at := number(args[2]) + i; at/8 < uint64(len(value)) {
-				field |= int64(value[at/8] >> (7 - at%8) & 1)
-			}
-		}
-		reply = append(reply, field)
+func (s *server) get(key string) string {
+	value, _ := s.call("GET", key).(string) // empty if it is missing
+	return value
+}
+
+func (s *server) size() int64 { return s.call("DBSIZE").(int64) }
+
+// snapshot returns a function that takes the values back to what they are now,
+// on a server whose identity does not change.
+func (s *server) snapshot() (restore func()) {
+	values := map[string]string{}
+	for _, key := range s.call("KEYS", "*").([]any) {
+		values[key.(string)] = s.get(key.(string))
 	}
-	return reply
+	return func() {
+		s.call("FLUSHALL")
+		for key, value := range values {
+			s.call("SET", key, value)
+		}
+	}
 }
 
-func (s *server) evict(key string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.values, key)
+// failAfter lets n commands through, and then calls fail for each.
+func (s *server) failAfter(n int, fail func() error) {
+	var sent atomic.Int64
+	s.before = func(string, []string) error {
+		if sent.Add(1) > int64(n) {
+			return fail()
+		}
+		return nil
+	}
 }
 
+func down() error { return errDown }
+
+// jitter delays some commands, which shuffles their order.
+func (s *server) jitter(seed uint64) {
+	var sent atomic.Uint64
+	s.before = func(string, []string) error {
+		if testkit.Rand(seed<<32|sent.Add(1)).IntN(8) == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	}
+}
+
+// small is a filter in which the tests meet no false positive.
 var small = Config{Capacity: 1000, ErrorRate: 1e-6, Shards: 4}
 
 func (s *server) handle(c Config) *Filter { return testkit.Must(New(s.do, "f", c)) }
@@ -123,5 +177,48 @@ func from(keys []string, last func() error) func(func(string, error) bool) {
 				yield("", err)
 			}
 		}
+	}
+}
+
+func wantError(t *testing.T, what string, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("%s: error %v, want %v", what, err, want)
+	}
+}
+
+func count(results []bool) int {
+	return len(slices.DeleteFunc(slices.Clone(results), func(result bool) bool { return !result }))
+}
+
+// wantFound checks how many keys count as present, and the error.
+func wantFound(t *testing.T, f *Filter, keys []string, n int, want error) {
+	t.Helper()
+	found := make([]bool, len(keys))
+	err := f.ContainsStringBatch(t.Context(), found, keys)
+	if count(found) != n || !errors.Is(err, want) {
+		t.Errorf("found %d keys with error %v, want %d and %v", count(found), err, n, want)
+	}
+}
+
+func wantAll(t *testing.T, f *Filter, keys []string, want error) {
+	t.Helper()
+	wantFound(t, f, keys, len(keys), want)
+}
+
+// wantAdded adds the keys, and checks how many were new, and the error.
+func wantAdded(t *testing.T, f *Filter, keys []string, n int, want error) {
+	t.Helper()
+	added := make([]bool, len(keys))
+	err := f.AddStringBatch(t.Context(), added, keys)
+	if count(added) != n || !errors.Is(err, want) {
+		t.Errorf("added %d keys with error %v, want %d and %v", count(added), err, n, want)
+	}
+}
+
+func (s *server) wantSize(t *testing.T, want int64) {
+	t.Helper()
+	if n := s.size(); n != want {
+		t.Errorf("%d shards exist, want %d", n, want)
 	}
 }

@@ -26,10 +26,11 @@ type Config struct {
 }
 
 const (
-	maxBits      = 1 << 40
-	maxShardBits = 1<<32 - 8*markerSize // what is left of Redis's longest string
-	maxShards    = 1 << 14              // one for each slot of a cluster
-	maxHashes    = 64
+	maxBits       = 1 << 40
+	longestString = 512 << 20 // in bytes, that Redis takes
+	maxShardBits  = 8 * (longestString - markerSize)
+	maxShards     = 1 << 14 // one for each slot of a cluster
+	maxHashes     = 64
 
 	usualShards    = 16
 	smallShardBits = 8 * 4 << 10
@@ -74,7 +75,9 @@ func (s shape) appendOffsets(dst []uint32, h uint64) []uint32 {
 }
 
 func (c Config) shape() (s shape, err error) {
-	switch byRate, byBits := c.Capacity != 0 || c.ErrorRate != 0, c.Bits != 0 || c.Hashes != 0; {
+	byRate := c.Capacity != 0 || c.ErrorRate != 0
+	byBits := c.Bits != 0 || c.Hashes != 0
+	switch {
 	case byRate == byBits:
 		return s, fmt.Errorf("%w: set either Capacity and ErrorRate, or Bits and Hashes", ErrInvalid)
 	case c.Shards < 0 || c.Shards > maxShards:
@@ -99,7 +102,9 @@ func (c Config) shardsFor(bits float64) int {
 	if c.Shards > 0 {
 		return c.Shards
 	}
-	return int(max(1, min(usualShards, bits/smallShardBits), math.Ceil(min(bits, maxBits)/largeShardBits)))
+	wanted := min(usualShards, bits/smallShardBits)
+	needed := math.Ceil(min(bits, maxBits) / largeShardBits)
+	return int(max(1, wanted, needed))
 }
 
 func (c Config) shapeByBits() (shape, error) {
@@ -108,7 +113,8 @@ func (c Config) shapeByBits() (shape, error) {
 			ErrInvalid, c.Bits, c.Hashes, maxHashes)
 	}
 	shards := c.shardsFor(float64(c.Bits))
-	return shape{shards, c.Hashes, (min(c.Bits, maxBits+1)-1)/uint64(shards) + 1}, nil
+	total := min(c.Bits, maxBits+1) // still too large, but safe to round up
+	return shape{shards, c.Hashes, (total-1)/uint64(shards) + 1}, nil
 }
 
 // shapeByRate must agree on all machines, and so uses only operations that round
@@ -130,14 +136,17 @@ func (c Config) shapeByRate() (shape, error) {
 	s := shape{hashes: max(1, 1-exponent)} // -log2 of the rate, rounded
 	s.shards = c.shardsFor(keys * float64(s.hashes) / math.Ln2)
 
-	// Plan for a shard with well over its share of the keys.
+	// Plan for a shard with three standard deviations over its share of the keys.
+	// After n settings, a fraction 1 - (1 - 1/m)^n of its m bits is set, and a
+	// false positive needs all of a key's bits among those. Bisect for the least m.
 	share := keys / float64(s.shards)
 	settings := uint64(min(share+float64(3*math.Sqrt(share))+2, 1<<50)) * uint64(s.hashes)
 	allowed := float64(headroom*c.ErrorRate) - collisions
 	low, high := uint64(1), uint64(maxBits+1) // too few bits, and enough or too many
 	for high-low > 1 {
 		mid := (low + high) / 2
-		if fill := 1 - power(1-1/float64(mid), settings); power(fill, uint64(s.hashes)) <= allowed {
+		fill := 1 - power(1-1/float64(mid), settings)
+		if power(fill, uint64(s.hashes)) <= allowed {
 			high = mid
 		} else {
 			low = mid
@@ -147,6 +156,7 @@ func (c Config) shapeByRate() (shape, error) {
 	return s, nil
 }
 
+// power returns x to the n, by repeated squaring.
 func power(x float64, n uint64) float64 {
 	result := 1.0
 	for ; n > 0; n >>= 1 {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestBadArgumentsAreRefused(t *testing.T) {
-	do := newServer().do
+	do := replying(nil)
 	for want, configs := range map[error][]Config{
 		ErrInvalid: {
 			{}, {Capacity: 10}, {ErrorRate: 0.1}, {Capacity: -1, ErrorRate: 0.1}, {Capacity: 10, ErrorRate: 1},
@@ -72,7 +72,8 @@ func TestRateAtCapacity(t *testing.T) {
 			for range c.Capacity {
 				visit(r.Uint64(), func(shard int, bit *bool) {
 					if !*bit {
-						*bit, ones[shard] = true, ones[shard]+1
+						*bit = true
+						ones[shard]++
 					}
 				})
 			}
@@ -82,7 +83,8 @@ func TestRateAtCapacity(t *testing.T) {
 			}
 			for range c.Capacity {
 				all := true
-				if visit(r.Uint64(), func(_ int, bit *bool) { all = all && *bit }); all {
+				visit(r.Uint64(), func(_ int, bit *bool) { all = all && *bit })
+				if all {
 					hits++
 				}
 			}

@@ -3,7 +3,6 @@ package redisfilter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -54,6 +53,24 @@ func (r rig) wantFound(f *redisfilter.Filter, keys []string, n int, want error) 
 	if err := f.ContainsStringBatch(r.Context(), found, keys); count(found) != n || !errors.Is(err, want) {
 		r.Errorf("found %d keys with error %v, want %d and %v", count(found), err, n, want)
 	}
+}
+
+// wantAdded adds the keys, and checks how many were new, and the error.
+func (r rig) wantAdded(f *redisfilter.Filter, keys []string, n int, want error) {
+	r.Helper()
+	added := make([]bool, len(keys))
+	if err := f.AddStringBatch(r.Context(), added, keys); count(added) != n || !errors.Is(err, want) {
+		r.Errorf("added %d keys with error %v, want %d and %v", count(added), err, n, want)
+	}
+}
+
+func (r rig) wantOpen(want error) *redisfilter.Filter {
+	r.Helper()
+	f, err := redisfilter.Open(r.Context(), r.do, "f", exact)
+	if !errors.Is(err, want) {
+		r.Fatalf("Open: error %v, want %v", err, want)
+	}
+	return f
 }
 
 func (r rig) onAll(args ...string) (replies []string) {
@@ -107,30 +124,40 @@ func TestLive(t *testing.T) {
 	}{
 		{"answers", answers}, {"racing callers", racingCallers}, {"one command a shard", oneCommandAShard},
 		{"other shape", otherShape}, {"lost shard", lostShard}, {"half-finished rebuild", halfFinishedRebuild},
-		{"stop and restart", stopAndRestart},
+		{"stop and restart", stopAndRestart}, {"snapshot restored", snapshotRestored}, {"cancelled Create", cancelledCreate},
+		{"raised capacity", raisedCapacity},
 	}
-	for _, program := range redistest.Programs(t) {
-		for _, nodes := range []int{1, 3} {
-			t.Run(fmt.Sprintf("%v/nodes=%d", program, nodes), func(t *testing.T) {
-				t.Parallel() // most of the time goes on waiting for a cluster to form
-				var servers []*redistest.Server
-				if nodes == 1 {
-					servers = append(servers, program.Start(t))
-				} else {
-					servers = program.StartCluster(t, nodes)
-				}
-				for _, client := range clients.All {
-					for _, c := range cases {
-						t.Run(client.Name+"/"+c.name, func(t *testing.T) {
-							r := rig{t, servers, client.Open(t, servers...)}
-							r.onAll("FLUSHALL")
-							c.run(r)
-						})
-					}
-				}
-			})
+	eachLayout(t, func(t *testing.T, servers []*redistest.Server) {
+		for _, client := range clients.All {
+			for _, c := range cases {
+				t.Run(client.Name+"/"+c.name, func(t *testing.T) {
+					r := rig{t, servers, client.Open(t, servers...)}
+					r.onAll("FLUSHALL")
+					c.run(r)
+				})
+			}
 		}
+	})
+}
+
+// eachProgram runs test for each installed server. Most of the time goes on
+// waiting for clusters to form, so all run at once.
+func eachProgram(t *testing.T, test func(*testing.T, redistest.Program)) {
+	t.Parallel()
+	for _, program := range redistest.Programs(t) {
+		t.Run(program.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, program)
+		})
 	}
+}
+
+// eachLayout runs test for each installed server, alone and as a cluster.
+func eachLayout(t *testing.T, test func(*testing.T, []*redistest.Server)) {
+	eachProgram(t, func(t *testing.T, program redistest.Program) {
+		t.Run("alone", func(t *testing.T) { test(t, []*redistest.Server{program.Start(t)}) })
+		t.Run("cluster", func(t *testing.T) { test(t, program.StartCluster(t, 3)) })
+	})
 }
 
 func answers(r rig) {
@@ -199,9 +226,11 @@ func oneCommandAShard(r rig) {
 		return do(ctx, key, args)
 	}
 	f := r.built(exact, nil)
+	r.want("Check", f.Check(r.Context()), nil)
 	commands.Store(0)
 	r.want("Add", f.AddStringBatch(r.Context(), nil, keys), nil)
-	if r.wantFound(f, keys, len(keys), nil); commands.Load() != 2*16 {
+	r.wantFound(f, keys, len(keys), nil)
+	if commands.Load() != 2*16 {
 		r.Errorf("two batches took %d commands", commands.Load())
 	}
 }
@@ -220,6 +249,35 @@ func otherShape(r rig) {
 	r.wantFound(f, keys, len(keys), redisfilter.ErrMismatch)
 	if _, total := r.storedKeys(); total != 3 {
 		r.Errorf("%d shards after a rebuild in 3", total)
+	}
+}
+
+func raisedCapacity(r rig) {
+	keys := testkit.Keys(1, 50)
+	r.built(redisfilter.Config{Capacity: 10_000, ErrorRate: 0.01}, keys)
+	f := r.handle(redisfilter.Config{Capacity: 100_000, ErrorRate: 0.01})
+	for _, key := range keys {
+		r.wantFound(f, []string{key}, 1, redisfilter.ErrMismatch)
+	}
+}
+
+// The context ends at points all through Create, with other commands in flight.
+func cancelledCreate(r rig) {
+	for commands := int64(5); commands < 70; commands += 6 {
+		r.onAll("FLUSHALL")
+		ctx, cancel := context.WithCancel(r.Context())
+		var sent atomic.Int64
+		first := testkit.Must(redisfilter.New(func(ctx context.Context, key string, args []string) (any, error) {
+			if sent.Add(1) == commands {
+				cancel()
+			}
+			return r.do(ctx, key, args)
+		}, "f", exact))
+		r.want("the first Create", first.Create(ctx), context.Canceled)
+		cancel()
+		f := r.handle(exact)
+		r.want("the next Create", f.Create(r.Context()), nil)
+		r.wantFound(f, testkit.Keys(1, 50), 0, nil)
 	}
 }
 

@@ -108,12 +108,41 @@ func TestMemoryLimit(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), "OOM") {
 				t.Errorf("Create on a full server gave %v", err)
 			}
+			r.want("Create of the filter that is there", r.handle(config).Create(t.Context()), nil)
 
 			r.servers[0].Do("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
 			r.eventually("eviction", func() bool { return errors.Is(f.Check(t.Context()), redisfilter.ErrLost) })
 			r.want("Add", f.AddStringBatch(t.Context(), nil, keys), redisfilter.ErrLost)
 			r.wantFound(f, keys, len(keys), redisfilter.ErrLost)
 		})
+	}
+}
+
+// One node has no space for its shards, and the others have.
+func TestCreateTooLargeLeavesNothing(t *testing.T) {
+	eachLayout(t, func(t *testing.T, servers []*redistest.Server) {
+		servers[len(servers)-1].Do("CONFIG", "SET", "maxmemory", "8mb")
+		for _, client := range clients.All {
+			r := rig{t, servers, client.Open(t, servers...)}
+			err := r.handle(redisfilter.Config{Bits: 8 * 48 << 20, Hashes: 3}).Create(t.Context())
+			if each, total := r.storedKeys(); err == nil || !strings.Contains(err.Error(), "OOM") || total != 0 {
+				t.Errorf("%s: Create left %v shards, and gave %v", client.Name, each, err)
+			}
+		}
+	})
+}
+
+func TestLostReplyIsAnError(t *testing.T) {
+	for _, client := range clients.All {
+		r, keys := single(t, redistest.Programs(t)[0]), testkit.Keys(1, 1000)
+		proxy := r.servers[0].StartProxy()
+		r.do = client.Open(t, &redistest.Server{Addr: proxy.Addr})
+		f, added := r.built(exact, nil), make([]bool, len(keys))
+		proxy.LoseReply("f:bloom:7")
+		if err := f.AddStringBatch(t.Context(), added, keys); err == nil || errors.Is(err, redisfilter.ErrLost) {
+			t.Errorf("%s: %d keys were claimed, with error %v", client.Name, count(added), err)
+		}
+		r.eventually("a new connection", func() bool { return f.Check(t.Context()) == nil })
 	}
 }
 
@@ -130,6 +159,14 @@ func TestBeyondTheLongestString(t *testing.T) {
 			t.Errorf("%s has %v bytes", key, size)
 		}
 	}
+	// With no space for a trailer, a handle still notices the loss of its own keys.
+	r.wantAdded(f, []string{"x"}, 1, nil)
+	for _, key := range []string{"f:bloom:0", "f:bloom:1"} {
+		r.send(key, "EVAL", `local zeros = string.rep('\0', 2^20)
+			for at = 32, 2^29 - 1, 2^20 do redis.call('SETRANGE', KEYS[1], string.format('%d', math.min(at, 2^29 - 2^20)), zeros) end
+			return 1`, "1", key)
+	}
+	r.wantFound(f, []string{"x"}, 1, redisfilter.ErrLost)
 }
 
 // One shard takes the longest commands that the package sends.
