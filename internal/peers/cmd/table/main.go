@@ -3,7 +3,7 @@
 //
 //	go run ./cmd/table              every row
 //	go run ./cmd/table -run bloom   the rows whose package or work matches
-//	go run ./cmd/table -write       also update docs/performance.md and its chart
+//	go run ./cmd/table -write       also update docs/performance.md, the chart and the README
 //
 // With -json it prints a line of JSON for each row instead, which -from reads.
 package main
@@ -20,13 +20,14 @@ import (
 )
 
 const (
-	page  = "../../docs/performance.md"
-	image = "../../docs/speed.svg"
+	page   = "../../docs/performance.md"
+	readme = "../../README.md"
+	image  = "../../docs/speed.svg"
 )
 
 var (
 	filter = flag.String("run", "", "measure only the rows whose \"package: work\" matches this `regexp`")
-	write  = flag.Bool("write", false, "put the table in "+page+" and the chart in "+image)
+	write  = flag.Bool("write", false, "put the table in "+page+", the chart in "+image+" and the headlines in "+readme)
 	asJSON = flag.Bool("json", false, "print JSON Lines")
 	from   = flag.String("from", "", "take the results from this `file` of JSON Lines")
 	vector = flag.Bool("vector", false, "measure only the rows that run assembly, and only as this program was built")
@@ -65,7 +66,11 @@ func run() error {
 	if !*write {
 		return nil
 	}
-	return errors.Join(splice(page, text), os.WriteFile(image, []byte(chart(results)), 0o644))
+	summary, err := headlines(results, headlineJobs)
+	if err != nil {
+		return err
+	}
+	return errors.Join(splice(page, text), splice(readme, summary), os.WriteFile(image, []byte(chart(results)), 0o644))
 }
 
 func gather() ([]result, error) {

@@ -26,7 +26,8 @@ var thousandOf = map[string]string{"ns": "µs", "µs": "ms", "ms": "s"}
 
 func figure(v float64, unit string) string {
 	for v >= 1000 && thousandOf[unit] != "" {
-		v, unit = v/1000, thousandOf[unit]
+		v /= 1000
+		unit = thousandOf[unit]
 	}
 	return number(v) + " " + unit
 }
@@ -51,7 +52,7 @@ func markdownRow(r result) string {
 		pure = figure(r.PureOurs, r.Unit)
 	}
 	if r.PureTheirs > 0 {
-		pureRatio = times(r.PureTheirs / r.PureOurs)
+		pureRatio = times(r.pureRatio())
 	}
 	if r.Growth > 0 {
 		growth = times(r.Growth)

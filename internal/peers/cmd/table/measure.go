@@ -23,6 +23,13 @@ type result struct {
 
 func (r result) ratio() float64 { return r.Theirs / r.Ours }
 
+func (r result) pureRatio() float64 { return r.PureTheirs / r.PureOurs }
+
+func (r result) job() job { return job{r.Package, r.Work} }
+
+// isRace reports whether the row times us beside a peer.
+func (r result) isRace() bool { return r.Theirs > 0 && thousandOf[r.Unit] != "" }
+
 func measureAll(pattern *regexp.Regexp, vectorOnly bool) ([]result, error) {
 	var results []result
 	for _, row := range rows {

@@ -21,3 +21,8 @@ var rows = slices.Concat(
 	bloom.Rows, hll.Rows, bitmap.Rows, geohash.Rows, skiplist.Rows, dict.Rows, cache.Rows,
 	intset.Rows, collections.Rows, ratelimit.Rows, trie.Rows, recommend.Rows,
 )
+
+// headlineJobs are those that the README shows.
+var headlineJobs = []job{
+	{"bitmap", "count; 64 KiB"},
+}

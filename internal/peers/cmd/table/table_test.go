@@ -58,3 +58,30 @@ func TestSplice(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestHeadlinesNameTheFastestPeer(t *testing.T) {
+	results := append(sample(), result{Package: "a", Work: "up", Peer: "quick", Unit: "ns", Ours: 10, Theirs: 10.2})
+	got, err := headlines(results, []job{{"a", "up"}})
+	if err != nil || !strings.Contains(got, "each of 2 timed jobs, marrow is ahead in 0, within 5% in 1 and behind in 1.") ||
+		!strings.HasSuffix(got, "| a | up | 10.0 ns | quick | 1.02× |\n| a | down | 40.0 ns | p<q | 0.750× |\n") {
+		t.Errorf("got %v:\n%s", err, got)
+	}
+	if _, err := headlines(results, []job{{"b", "memory"}}); err == nil {
+		t.Error("made a headline of a row with no peer")
+	}
+}
+
+func TestEveryRowComparesAnswersAndEveryHeadlineHasARow(t *testing.T) {
+	jobs := map[job]bool{}
+	for _, row := range rows {
+		jobs[job{row.Package, row.Work}] = row.Theirs != nil
+		if row.Theirs != nil && row.Agree == nil {
+			t.Errorf("%s: %s does not compare its answers with %s's", row.Package, row.Work, row.Peer)
+		}
+	}
+	for _, j := range headlineJobs {
+		if !jobs[j] {
+			t.Errorf("%v has no row with a peer", j)
+		}
+	}
+}
