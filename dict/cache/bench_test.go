@@ -12,8 +12,8 @@ import (
 func BenchmarkCache(b *testing.B) {
 	for _, n := range []int{1000, testkit.Size(100_000, 5000)} {
 		keys := testkit.Keys(1, 4*n)
-		for policy, name := range []string{"lru", "lfu"} {
-			c := testkit.Must(New[string, int](Config{n, time.Hour, Policy(policy)}))
+		for policy, name := range []string{s3FIFO: "default", LFU: "lfu", LRU: "lru"} {
+			c := testkit.Must(New[string, int](Config{Capacity: n, TTL: time.Hour, Policy: Policy(policy)}))
 			for i, key := range keys[:n] {
 				c.Set(key, i)
 			}

@@ -1,25 +1,38 @@
 // Package cache keeps a bounded number of values in memory, for any number of
-// goroutines. Entries may expire, and when the cache is full a new one evicts
-// the least recently ([LRU]) or the least often ([LFU]) used. [Cache.GetOrLoad]
-// puts the cache in front of a database or any other slow source.
+// goroutines. The bound is on the entries or on their total cost, and entries may
+// expire. [Cache.GetOrLoad] puts the cache in front of a database or any other slow
+// source, and can refresh entries behind its callers.
 //
-// Entries are linked in the order in which they will be evicted. LRU has one
-// list. LFU has one for each count of uses, so a use moves an entry up one list,
-// and old popularity fades by joining the lists in pairs:
+// # Eviction
 //
-//	3 uses   d - a                    halved:
-//	2 uses   e                        1 use    f - c - b   becomes 0 uses
-//	1 use    f - c - b   <- evict f   2 and 3  e - d - a   becomes 1 use
+// The zero [Policy] follows S3-FIFO (Yang, Zhang, Qiu, Yue and Rashmi, "FIFO Queues
+// are All You Need for Cache Eviction", 2023). Most keys are wanted only once, so a
+// new key is tried out in a small queue, and reaches the main queue only if it is
+// used there. Evicted keys leave a ghost, which is just their hash, and a key that
+// comes back soon goes straight to the main queue:
 //
-// Get, Set and Delete take constant expected time. Expiry adds a step on a heap
-// about once for each entry and lifetime. No goroutine cleans up: an expired
-// entry is never returned, and later calls free it.
+//	new key --> [ small ] --used--> [ main ] --used--> round again
+//	                |                ^    |
+//	              unused   comes back|  unused
+//	                +-----------> ghosts <+
 //
-// A cache of up to 4,096 entries has one lock and evicts in exact order. A larger
-// one is split by hash into as many as 256 parts, each with its own lock and its
-// own order. It still evicts only when the whole is full, but then from the new
-// key's part. Calls for the same key always share a lock, so for a few values
-// that every core reads all the time, an atomic.Pointer is faster.
+// Unlike the paper's, the small queue has no fixed length. It takes from 5% to 80% of
+// the cache, by which queue's ghosts come back more. A hit only raises a small
+// counter in its entry, so [Cache.Get] and a GetOrLoad that hits wait for no lock.
+// [LRU] and [LFU] evict in an order that is easier to predict, but their reads lock.
+//
+// # Costs
+//
+// Get, Set and Delete take constant expected time, amortized. Expiry adds a step on a
+// heap about once for each entry and lifetime, and a reading of the clock to each
+// call. No goroutine cleans up: an expired entry is never returned, and later calls
+// free it. Reads do not allocate. A write allocates one entry, unless it replaces a
+// value of one word, such as a pointer or an int.
+//
+// A cache of up to 4,096 entries has one lock and one order of eviction, and so has
+// any with a [Hooks.Cost]. A larger one is split by hash into as many as 256 shards,
+// each with its own. It still evicts only when the whole is full, but then from the
+// new key's shard. Split or not, each call for a key takes effect at one instant.
 //
 // The cache reads the clock of package time, so code that uses it can be tested
 // with testing/synctest.

@@ -1,8 +1,12 @@
 package cache
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,27 +17,45 @@ import (
 )
 
 type item struct {
-	key, value, uses int
-	deadline         time.Time
+	key               string
+	value, cost, uses int
+	deadline          time.Time
 }
 
-// A model is a list in the order of eviction.
+// A model is a list in the order of eviction. Under the zero Policy it lets the
+// cache choose each victim, and only judges whether one was needed.
 type model struct {
 	Config
-	items       []item
-	uses        int
-	period      int
-	hits, tries uint64
-	evictions   uint64
+	weighted bool
+	period   int
+
+	items    []item
+	uses     int
+	stats    Stats
+	dropped  map[int]int // for each value, how often OnEvict should have been told
+	reported []int       // the values of which it has been told, in order
 }
+
+// costOf makes costs from -1 to 7, so some count as 1 and some cannot fit.
+func costOf(value int) int { return value*value%11%9 - 1 }
 
 func (m *model) expire() {
-	m.items = slices.DeleteFunc(m.items, func(it item) bool { return !time.Now().Before(it.deadline) })
+	m.items = slices.DeleteFunc(m.items, func(it item) bool {
+		expired := !time.Now().Before(it.deadline)
+		if expired {
+			m.dropped[it.value]++
+		}
+		return expired
+	})
 }
 
-func (m *model) pull(key int) (item, bool) {
+func (m *model) index(key string) int {
 	m.expire()
-	i := slices.IndexFunc(m.items, func(it item) bool { return it.key == key })
+	return slices.IndexFunc(m.items, func(it item) bool { return it.key == key })
+}
+
+func (m *model) pull(key string) (item, bool) {
+	i := m.index(key)
 	if i < 0 {
 		return item{key: key}, false
 	}
@@ -42,37 +64,85 @@ func (m *model) pull(key int) (item, bool) {
 	return it, true
 }
 
-func (m *model) use(it item) {
-	it.uses = min(it.uses+1, 255)
+func (m *model) push(it item) {
 	m.items = append(m.items, it)
 	if m.Policy == LFU {
 		slices.SortStableFunc(m.items, func(a, b item) int { return a.uses - b.uses })
-		if m.uses++; m.uses%m.period == 0 {
-			for i := range m.items {
-				m.items[i].uses /= 2
-			}
+	}
+}
+
+func (m *model) use(it item) {
+	it.uses = min(it.uses+1, 255)
+	m.push(it)
+	m.uses++
+	if m.Policy == LFU && m.uses%m.period == 0 {
+		for i := range m.items {
+			m.items[i].uses /= 2
 		}
 	}
 }
 
-func (m *model) get(key int) (int, bool) {
+func (m *model) get(key string) (int, bool) {
 	it, ok := m.pull(key)
-	if m.tries++; ok {
-		m.hits++
+	if ok {
 		m.use(it)
 	}
 	return it.value, ok
 }
 
-func (m *model) set(key, value int, ttl time.Duration) {
-	it, _ := m.pull(key)
-	if ttl > 0 {
-		if len(m.items) == m.Capacity {
-			m.items, m.evictions = m.items[1:], m.evictions+1
-		}
-		it.value, it.deadline = value, time.Now().Add(ttl)
-		m.use(it)
+// set is called after the cache's, whose victims it may need.
+func (m *model) set(key string, value int, ttl time.Duration) {
+	it, present := m.pull(key)
+	cost := 1
+	if m.weighted {
+		cost = max(costOf(value), 1)
 	}
+	switch {
+	case ttl <= 0:
+		return
+	case cost > m.Capacity:
+		m.stats.Evictions++
+		m.dropped[value]++
+		return
+	}
+	oldCost := it.cost
+	it.value, it.cost, it.deadline = value, cost, time.Now().Add(ttl)
+	if !present {
+		m.makeRoom(cost)
+		m.use(it)
+		return
+	}
+	m.use(it)
+	if cost != oldCost {
+		it, _ = m.pull(key)
+		m.makeRoom(cost)
+		m.push(it)
+	}
+}
+
+func (m *model) makeRoom(cost int) {
+	for _, it := range m.items {
+		cost += it.cost
+	}
+	for cost > m.Capacity {
+		victim := 0
+		if m.Policy == s3FIFO {
+			victim = m.firstReported()
+		}
+		cost -= m.items[victim].cost
+		m.dropped[m.items[victim].value]++
+		m.stats.Evictions++
+		m.items = slices.Delete(m.items, victim, victim+1)
+	}
+}
+
+func (m *model) firstReported() int {
+	for _, value := range m.reported {
+		if i := slices.IndexFunc(m.items, func(it item) bool { return it.value == value }); i >= 0 {
+			return i
+		}
+	}
+	return 0 // the cache has evicted too little, and its entries will differ
 }
 
 type step struct {
@@ -87,107 +157,167 @@ var anyStep = rapid.Custom(func(t *rapid.T) step {
 	}
 })
 
-func TestModel(outer *testing.T) {
+// keyOf gives keys on both sides of each length at which their storage changes.
+func keyOf(n int) string {
+	lengths := []int{0, 1, 2, 8, 15, 16, 16, 17, 18, 30, 47, 48, 49, 50, 100, 100, 3}
+	return strings.Repeat(string(rune('a'+n)), lengths[n])
+}
+
+// A codec stands the model's numbers in for values of a type.
+type codec[V any] struct {
+	encode func(int) V
+	decode func(V) int
+}
+
+func TestModel(t *testing.T) {
+	t.Run("numbers", func(t *testing.T) {
+		testModel(t, codec[int]{func(n int) int { return n }, func(n int) int { return n }})
+	})
+	t.Run("pointers", func(t *testing.T) {
+		testModel(t, codec[*int]{func(n int) *int { return &n }, func(p *int) int { return *p }})
+	})
+	t.Run("strings", func(t *testing.T) {
+		testModel(t, codec[string]{strconv.Itoa, func(s string) int { return testkit.Must(strconv.Atoi(s)) }})
+	})
+}
+
+func testModel[V any](outer *testing.T, values codec[V]) {
 	testkit.Check(outer, func(t *rapid.T) {
-		config := Config{
-			Capacity: rapid.IntRange(1, 12).Draw(t, "capacity"), Policy: Policy(rapid.IntRange(0, 1).Draw(t, "policy")),
-			TTL: rapid.SampledFrom([]time.Duration{0, 5, 50}).Draw(t, "ttl"),
+		m := &model{
+			Config: Config{
+				Capacity: rapid.IntRange(1, 14).Draw(t, "capacity"), Policy: rapid.SampledFrom(policies).Draw(t, "policy"),
+				TTL: rapid.SampledFrom([]time.Duration{0, 5, 50}).Draw(t, "ttl"),
+			},
+			weighted: rapid.Bool().Draw(t, "weighted"), period: rapid.IntRange(3, 60).Draw(t, "period"),
+			dropped: map[int]int{},
 		}
-		period, steps := rapid.IntRange(3, 60).Draw(t, "period"), rapid.SliceOfN(anyStep, testkit.Size(300, 60), 400).Draw(t, "steps")
-		var fault string
-		synctest.Test(outer, func(*testing.T) { fault = play(&model{Config: config, period: period}, steps) })
-		if fault != "" {
-			t.Fatal(fault)
+		steps := rapid.SliceOfN(anyStep, testkit.Size(200, 60), testkit.Size(300, 100)).Draw(t, "steps")
+		var err error
+		synctest.Test(outer, func(*testing.T) { err = play(m, values, steps) })
+		if err != nil {
+			t.Fatal(err)
 		}
 	})
 }
 
-// play returns the first way in which a cache departs from m.
-func play(m *model, steps []step) (fault string) {
-	c := testkit.Must(New[int, int](m.Config))
-	c.shards[0].order.period = int64(m.period)
-	for i, s := range steps {
-		switch op := s.Op % 12; {
-		case s.Op == 97:
-			c.Clear()
-			m.items, m.uses = nil, 0
-		case s.Op > 90:
-			original := c
-			c = c.Clone()
-			original.Set(s.Key, -1)
-			original.Delete(s.Key + 1)
-		case s.Op > 85:
-			if m.expire(); c.Len() != len(m.items) {
-				return "Len differs"
-			}
-		case op < 4:
-			c.Set(s.Key, i)
-			m.set(s.Key, i, c.ttl)
-		case op < 8:
-			got, ok := c.Get(s.Key)
-			if want, present := m.get(s.Key); got != want || ok != present {
-				return "Get differs"
-			}
-		case op < 10:
-			c.SetWithTTL(s.Key, i, s.Span)
-			m.set(s.Key, i, s.Span)
-		case op < 11:
-			time.Sleep(min(s.Span, 10))
-		default:
-			if _, present := m.pull(s.Key); c.Delete(s.Key) != present {
-				return "Delete differs"
-			}
-		}
-		m.expire()
-		want := map[int]int{}
-		for _, it := range m.items {
-			want[it.key] = it.value
-		}
-		if stats := c.Stats(); !maps.Equal(maps.Collect(c.All()), want) || stats.Hits != m.hits || stats.Misses != m.tries-m.hits || stats.Evictions != m.evictions {
-			return "the entries or the counts differ"
-		}
-		if fault := c.check(); fault != "" {
-			return fault
-		}
-	}
-	return ""
+// A subject is a cache beside its model.
+type subject[V any] struct {
+	codec[V]
+	c *Cache[string, V]
+	m *model
 }
 
-// check recomputes what the cache keeps track of, and names the first fault.
-func (c *Cache[K, V]) check() string {
-	total := 0
-	for s := range c.locked {
-		held, linked := 0, 0
-		for i, e := range s.entries {
-			if e.held {
-				if held++; s.find(e.key, e.hash) != i {
-					return "an entry is not in the index"
-				}
-			}
-			if e.deadline != never && (e.timer == 0 || s.timers[e.timer-1].at > e.deadline) {
-				return "an entry's timer is missing or late"
-			}
-		}
-		for i, t := range s.timers {
-			if int(s.entries[t.entry].timer) != i+1 || t.at < s.timers[(i-1)/2].at {
-				return "the timers are out of order"
-			}
-		}
-		o := &s.order
-		for head := range min(o.lists, int32(len(o.links))) {
-			for node := o.links[head].next; node != head; node = o.links[node].next {
-				if linked++; linked > held || o.links[o.links[node].next].prev != node || head < o.lowest {
-					return "the lists are broken"
-				}
-			}
-		}
-		if held != s.index.Len() || held != linked || held+len(s.vacant) != len(s.entries) {
-			return "a shard's counts disagree"
-		}
-		total += held
+// play returns the first way in which a cache departs from m.
+func play[V any](m *model, values codec[V], steps []step) error {
+	hooks := Hooks[string, V]{OnEvict: func(_ string, v V) { m.reported = append(m.reported, values.decode(v)) }}
+	if m.weighted {
+		hooks.Cost = func(_ string, v V) int { return costOf(values.decode(v)) }
 	}
-	if int64(total) != c.room.used.Load() || int64(total) > c.room.capacity {
-		return "the total is wrong"
+	s := &subject[V]{values, testkit.Must(NewWith(m.Config, hooks)), m}
+	for i, st := range steps {
+		if err := errors.Join(s.apply(st, i+1), s.compare(), s.c.check()); err != nil {
+			return fmt.Errorf("step %d: %w", i, err)
+		}
 	}
-	return ""
+	s.c.Len()
+	told := map[int]int{}
+	for _, value := range m.reported {
+		told[value]++
+	}
+	if stats := s.c.Stats(); !maps.Equal(told, m.dropped) || int(stats.Evictions+stats.Expirations) != len(m.reported) {
+		return fmt.Errorf("OnEvict was told %v, want %v; %+v", told, m.dropped, stats)
+	}
+	return nil
+}
+
+func same[T comparable](call string, got, want T) error {
+	if got != want {
+		return fmt.Errorf("%s gave %v, want %v", call, got, want)
+	}
+	return nil
+}
+
+func (s *subject[V]) sameValue(call string, got V, ok bool, want int, present bool) error {
+	if ok && present {
+		return same(call, s.decode(got), want)
+	}
+	return same(call, ok, present)
+}
+
+func (s *subject[V]) apply(st step, value int) error {
+	c, m, key := s.c, s.m, keyOf(st.Key)
+	if m.Policy == LFU {
+		c.shards[0].ranking.period = int64(m.period)
+		// A new slot may lengthen the period, which this test has made far too short.
+		c.shards[0].ranking.counts = append(c.shards[0].ranking.counts, make([]useCount, 16-len(c.shards[0].ranking.counts))...)
+	}
+	switch op := st.Op % 14; {
+	case st.Op == 97:
+		c.Len()
+		c.Clear()
+		m.items, m.uses = nil, 0
+	case st.Op > 90:
+		s.c = c.Clone()
+		told := len(m.reported)
+		c.Set(key, s.encode(-1))
+		c.Delete(keyOf(st.Key + 1))
+		m.reported = m.reported[:told]
+	case st.Op > 85:
+		return same("Len", c.Len(), len(m.items))
+	case op < 4:
+		c.Set(key, s.encode(value))
+		m.set(key, value, c.ttl)
+	case op < 8:
+		got, ok := c.Get(key)
+		want, present := m.get(key)
+		if present {
+			m.stats.Hits++
+		} else {
+			m.stats.Misses++
+		}
+		return s.sameValue("Get", got, ok, want, present)
+	case op < 10:
+		c.SetWithTTL(key, s.encode(value), st.Span)
+		m.set(key, value, st.Span)
+	case op == 10:
+		time.Sleep(min(st.Span, 10))
+	case op == 11:
+		got, ok := c.SetIfAbsent(key, s.encode(value))
+		want, present := m.get(key)
+		if !present {
+			m.set(key, value, c.ttl)
+		}
+		return s.sameValue("SetIfAbsent", got, ok, want, present)
+	case op == 12:
+		var want time.Duration
+		if i := m.index(key); i >= 0 {
+			want = time.Until(m.items[i].deadline)
+		}
+		if want > never/2 {
+			want = never
+		}
+		got, ok := c.TTL(key)
+		return errors.Join(same("TTL", got, want), same("TTL", ok, want > 0))
+	default:
+		_, present := m.pull(key)
+		return same("Delete", c.Delete(key), present)
+	}
+	return nil
+}
+
+func (s *subject[V]) compare() error {
+	s.m.expire()
+	got, want := map[string]int{}, map[string]int{}
+	for key, value := range s.c.All() {
+		got[key] = s.decode(value)
+	}
+	for _, it := range s.m.items {
+		want[it.key] = it.value
+	}
+	if !maps.Equal(got, want) {
+		return fmt.Errorf("the cache holds %v, want %v", got, want)
+	}
+	stats := s.c.Stats()
+	stats.Expirations = 0 // when an expired entry is freed is not specified
+	return same("Stats", stats, s.m.stats)
 }
