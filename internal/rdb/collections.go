@@ -1,25 +1,34 @@
 package rdb
 
 import (
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/marrow/marrow/internal/listpack"
 	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/redisint"
 	"github.com/marrow/marrow/internal/view"
 )
 
-// ReadList calls add with each element of a list, in order. The string is a
-// view, valid only during the call.
+// MaxBorrowed is the length up to which [ReadList] lends an element.
+const MaxBorrowed = 1024
+
+// tableOverhead is about the most that a string takes beyond its bytes once it is
+// in a hash table or a sorted set.
+const tableOverhead = 96
+
+// ReadList calls add with each element of a list, in order. A string of up to
+// [MaxBorrowed] bytes is valid only during the call. add may keep a longer one.
 func ReadList(payload []byte, errs *Errors, add func(element string)) error {
 	r := Open(payload, List, errs)
 	var scratch [redisint.MaxDigits]byte
-	r.entries(func(e rawziplist.Entry) { add(e.View(&scratch)) })
+	r.entries(func(e rawziplist.Entry) {
+		if e.TextLen() > MaxBorrowed {
+			add(r.keep(e))
+		} else if r.reserve(uint64(e.TextLen()) + rawziplist.MaxOverhead) { // for add's copy
+			add(e.View(&scratch))
+		}
+	})
 	return r.Close()
 }
 
@@ -28,8 +37,8 @@ func ReadList(payload []byte, errs *Errors, add func(element string)) error {
 func ReadSet(payload []byte, errs *Errors, add func(member string) bool) error {
 	r := Open(payload, Set, errs)
 	r.entries(func(e rawziplist.Entry) {
-		member := e.String()
-		r.unique(add(member), member)
+		member := r.keep(e)
+		r.requireNew(add(member), member)
 	})
 	return r.Close()
 }
@@ -37,7 +46,9 @@ func ReadSet(payload []byte, errs *Errors, add func(member string) bool) error {
 // ReadHash is [ReadSet] for the fields of a hash and their values.
 func ReadHash(payload []byte, errs *Errors, add func(field, value string) bool) error {
 	r := Open(payload, Hash, errs)
-	r.pairs(func(field string, value rawziplist.Entry) { r.unique(add(field, value.String()), field) })
+	r.pairs(func(field string, value rawziplist.Entry) {
+		r.requireNew(add(field, r.keep(value)), field)
+	})
 	return r.Close()
 }
 
@@ -49,39 +60,83 @@ func ReadSortedSet(payload []byte, errs *Errors, add func(member string, score f
 		if math.IsNaN(score) {
 			r.Fail(errs.Corrupt, "the score of %.40q is not a number", member)
 		} else if r.err == nil {
-			r.unique(add(member, score), member)
+			r.requireNew(add(member, score), member)
 		}
 	}
 	switch r.typ {
-	case TypeSortedSet:
-		r.repeat(func() { visit(string(r.Bytes()), r.Float64()) })
-	case TypeSortedSetText:
-		r.repeat(func() { visit(string(r.Bytes()), r.textScore()) })
+	case TypeSortedSet, TypeSortedSetText:
+		r.repeat(func() {
+			member := r.keep(rawziplist.OfText(view.String(r.Bytes())))
+			visit(member, r.score())
+		})
 	default:
 		var scratch [redisint.MaxDigits]byte
-		r.pairs(func(member string, score rawziplist.Entry) { visit(member, parseScore(score.View(&scratch))) })
+		r.pairs(func(member string, score rawziplist.Entry) {
+			visit(member, parseScore(score.View(&scratch)))
+		})
 	}
 	return r.Close()
 }
 
-func (r *Reader) unique(added bool, name string) {
+// keep returns an entry of the last string read as a string that the caller may
+// keep, or "" after an error.
+//
+// That is a copy, unless the entry is nearly all of what was just decompressed:
+// such memory is the reader's to give away, and little else stays alive with it.
+func (r *Reader) keep(e rawziplist.Entry) string {
+	shared := r.expanded > 0 && e.TextLen() >= r.expanded-r.expanded/8
+	size := uint64(tableOverhead)
+	if !shared {
+		size += uint64(e.TextLen())
+	}
+	switch {
+	case !r.reserve(size):
+		return ""
+	case shared:
+		return e.Shared()
+	}
+	return e.String()
+}
+
+func (r *Reader) requireNew(added bool, name string) {
 	if !added {
 		r.Fail(r.errs.Corrupt, "duplicate entry %.40q", name)
 	}
 }
 
-// textScore reads a size byte and that much text. Three sizes stand for values.
-func (r *Reader) textScore() float64 {
-	switch size := r.bigEndian(1); size {
+// pairs visits the body's entries two by two.
+func (r *Reader) pairs(visit func(first string, second rawziplist.Entry)) {
+	var first string
+	haveFirst := false
+	r.entries(func(e rawziplist.Entry) {
+		if haveFirst {
+			visit(first, e)
+		} else {
+			first = r.keep(e)
+		}
+		haveFirst = !haveFirst
+	})
+	if haveFirst {
+		r.Fail(r.errs.Corrupt, "%.40q lacks the second half of its pair", first)
+	}
+}
+
+// score reads the score that follows a member in a sorted set that is not packed.
+func (r *Reader) score() float64 {
+	if r.typ == TypeSortedSet {
+		return r.Float64()
+	}
+	// A size byte and that much text. Three sizes stand for values.
+	size := r.bigEndian(1)
+	switch size {
 	case 253:
 		return math.NaN()
 	case 254:
 		return math.Inf(1)
 	case 255:
 		return math.Inf(-1)
-	default:
-		return parseScore(view.String(r.take(size)))
 	}
+	return parseScore(view.String(r.take(size)))
 }
 
 // parseScore gives NaN for text that is no score.
@@ -91,121 +146,4 @@ func parseScore(text string) float64 {
 		return math.NaN()
 	}
 	return score
-}
-
-// repeat reads a count and calls item that often, up to the first error.
-func (r *Reader) repeat(item func()) {
-	for n := r.Count(); n > 0 && r.err == nil; n-- {
-		item()
-	}
-}
-
-// pairs visits the body's entries two by two.
-func (r *Reader) pairs(visit func(first string, second rawziplist.Entry)) {
-	var first string
-	odd := false
-	r.entries(func(e rawziplist.Entry) {
-		if odd = !odd; odd {
-			first = e.String()
-		} else {
-			visit(first, e)
-		}
-	})
-	if odd {
-		r.Fail(r.errs.Corrupt, "%.40q lacks the second half of its pair", first)
-	}
-}
-
-// The kinds of node in [TypeListListpacks].
-const (
-	nodeBare     = 1
-	nodeListpack = 2
-)
-
-// entries visits every string of the body in order, up to the first error.
-func (r *Reader) entries(visit func(rawziplist.Entry)) {
-	emit := func(e rawziplist.Entry) {
-		if r.err == nil {
-			visit(e)
-		}
-	}
-	bare := func() { emit(rawziplist.Of(view.String(r.Bytes()))) }
-	ziplist := func() { r.check(walkZiplist(r.Bytes(), emit)) }
-	walkListpack := func() { r.check(listpack.Walk(r.Bytes(), emit)) }
-
-	switch r.typ {
-	case TypeList, TypeSet:
-		r.repeat(bare)
-	case TypeHash:
-		r.repeat(func() { bare(); bare() })
-	case TypeListZiplist, TypeHashZiplist, TypeSortedSetZiplist:
-		ziplist()
-	case TypeSetListpack, TypeHashListpack, TypeSortedSetListpack:
-		walkListpack()
-	case TypeSetIntset:
-		r.check(walkIntset(r.Bytes(), emit))
-	case TypeListZiplists:
-		r.repeat(ziplist)
-	case TypeListListpacks:
-		r.repeat(func() {
-			switch node := r.Length(); node {
-			case nodeBare:
-				bare()
-			case nodeListpack:
-				walkListpack()
-			default:
-				r.Fail(r.errs.Corrupt, "a list node of kind %d", node)
-			}
-		})
-	}
-}
-
-// check records the fault of a packed value under the caller's sentinel.
-func (r *Reader) check(err error) {
-	if errors.Is(err, rawziplist.ErrTooLarge) {
-		r.Fail(r.errs.TooLarge, "%v", err)
-	} else if err != nil {
-		r.Fail(r.errs.Corrupt, "%v", err)
-	}
-}
-
-func walkZiplist(data []byte, visit func(rawziplist.Entry)) error {
-	l, err := rawziplist.View(data)
-	for at := 0; err == nil && at < l.End(); {
-		var e rawziplist.Entry
-		e, at = l.Read(at)
-		visit(e)
-	}
-	return err
-}
-
-// walkIntset validates an intset and calls visit with each member, up to the first
-// fault. All of it is little-endian:
-//
-//	| width: uint32, 2, 4 or 8 | count: uint32 | members, strictly ascending |
-func walkIntset(data []byte, visit func(rawziplist.Entry)) error {
-	const headerSize = 8
-	if len(data) < headerSize {
-		return fmt.Errorf("%d bytes are too few for an intset", len(data))
-	}
-	width := binary.LittleEndian.Uint32(data)
-	count := binary.LittleEndian.Uint32(data[4:])
-	members := data[headerSize:]
-	if width != 2 && width != 4 && width != 8 {
-		return fmt.Errorf("an intset has the width %d, not 2, 4 or 8", width)
-	}
-	if uint64(width)*uint64(count) != uint64(len(members)) {
-		return fmt.Errorf("an intset of %d bytes claims %d members of %d", len(data), count, width)
-	}
-	var previous int64
-	for i := range count {
-		v := redisint.Decode(members[:width])
-		if i > 0 && v <= previous {
-			return fmt.Errorf("intset member %d follows %d", v, previous)
-		}
-		visit(rawziplist.OfInt(v))
-		previous = v
-		members = members[width:]
-	}
-	return nil
 }

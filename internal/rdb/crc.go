@@ -21,7 +21,8 @@ var crcTables = sync.OnceValue(func() *[8]crc64.Table {
 	return t
 })
 
-// Checksum extends crc, which starts at 0, over data.
+// Checksum extends crc, which starts at 0, over data. It takes eight bytes a step,
+// with a lookup for each that waits for none of the others ("slicing by 8").
 func Checksum(crc uint64, data []byte) uint64 {
 	t := crcTables()
 	for ; len(data) >= 8; data = data[8:] {

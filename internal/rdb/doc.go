@@ -8,11 +8,9 @@
 //
 // # Errors
 //
-// A public package makes its own sentinels once, and hands them to each read:
+// A public package declares its own sentinels, and hands them to each read:
 //
-//	var errs = rdb.NewErrors("strmap")
-//
-//	var ErrCorrupt = errs.Corrupt // and so on, each with its doc
+//	var errs = &rdb.Errors{Corrupt: ErrCorrupt, ...}
 //
 // # Reading
 //
@@ -20,6 +18,11 @@
 // of a collection, whichever of its types the payload has. They may do so
 // before they find a fault, so fill a fresh value and keep it only on success.
 // For any other body, [Open] a [Reader].
+//
+// A small payload can hold a large value: a compressed string expands up to 88
+// times, and a member of three bytes takes a hundred in a sorted set. So a read
+// counts the memory that it and its caller take, and fails with TooLarge before
+// that passes the process's limit.
 //
 // # Writing
 //

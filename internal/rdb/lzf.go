@@ -12,17 +12,26 @@ package rdb
 // follows it. A distance of 0 means a literal run, which rest starts with. The
 // length is 0 if src is cut short.
 func lzfStep(src []byte) (length, distance int, rest []byte) {
+	const (
+		literal  = 0 // in the top three bits
+		longCopy = 7
+	)
 	control, rest := int(src[0]), src[1:]
 	length = control >> 5
-	switch {
-	case length == 0 && control < len(rest):
+	if length == literal {
+		if control >= len(rest) {
+			return 0, 0, nil
+		}
 		return control + 1, 0, rest
-	case length == 0 || len(rest) == 0 || length == 7 && len(rest) == 1:
-		return 0, 0, nil
-	case length == 7:
-		length, rest = length+int(rest[0]), rest[1:]
 	}
-	return length + 2, control&0x1f<<8 + int(rest[0]) + 1, rest[1:]
+	if length == longCopy && len(rest) > 0 {
+		length += int(rest[0])
+		rest = rest[1:]
+	}
+	if len(rest) == 0 {
+		return 0, 0, nil
+	}
+	return length + 2, (control&0x1f)<<8 + int(rest[0]) + 1, rest[1:]
 }
 
 // lzfSize validates src and returns the size it expands to. Measuring first
@@ -33,7 +42,8 @@ func lzfSize(src []byte) (size uint64, ok bool) {
 		if length == 0 || uint64(distance) > size {
 			return 0, false
 		}
-		if src = rest; distance == 0 {
+		src = rest
+		if distance == 0 {
 			src = rest[length:]
 		}
 		size += uint64(length)
@@ -46,13 +56,17 @@ func lzfExpand(src []byte, size int) []byte {
 	out := make([]byte, 0, size)
 	for len(src) > 0 {
 		length, distance, rest := lzfStep(src)
-		if src = rest; distance == 0 {
-			out, src = append(out, rest[:length]...), rest[length:]
+		if distance == 0 {
+			out = append(out, rest[:length]...)
+			src = rest[length:]
 			continue
 		}
+		src = rest
 		// A copy may overlap its own output; each round doubles what is there.
-		for from, end := len(out)-distance, len(out)+length; len(out) < end; {
-			out = append(out, out[from:min(len(out), from+end-len(out))]...)
+		from, end := len(out)-distance, len(out)+length
+		for len(out) < end {
+			n := min(len(out)-from, end-len(out))
+			out = append(out, out[from:from+n]...)
 		}
 	}
 	return out

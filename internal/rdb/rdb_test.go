@@ -22,7 +22,12 @@ import (
 
 // Lists, sets and hashes meet their recordings in their own packages.
 
-var errs = rdb.NewErrors("test")
+var errs = &rdb.Errors{
+	Corrupt:     errors.New("corrupt"),
+	WrongType:   errors.New("wrong type"),
+	Unsupported: errors.New("unsupported"),
+	TooLarge:    errors.New("too large"),
+}
 
 func readString(payload []byte) (string, error) {
 	r := rdb.Open(payload, rdb.String, errs)
@@ -71,7 +76,8 @@ func TestStoredLengths(t *testing.T) {
 		63: "3f", 64: "4040", 16383: "7fff", 16384: "8000004000", 1<<32 - 1: "80ffffffff", 1 << 32: "810000000100000000",
 	} {
 		r := rdb.Open(rdbtest.SealHex("07"+want), rdb.Module, errs)
-		if got, read := hex.EncodeToString(rdb.AppendLength(nil, n)), r.Length(); got != want || read != n || r.Close() != nil {
+		got, read := hex.EncodeToString(rdb.AppendLength(nil, n)), r.Length()
+		if got != want || read != n || r.Close() != nil {
 			t.Errorf("%d: wrote %s, read %d, error %v", n, got, read, r.Err())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/marrow/marrow/internal/memlimit"
 	"github.com/marrow/marrow/internal/redisint"
 )
 
@@ -20,20 +21,25 @@ type Reader struct {
 	body []byte // what is still unread
 	errs *Errors
 	err  error
+
+	allowance uint64 // bytes that may still be allocated without asking; see reserve
+	expanded  int    // the size of the last string read if it was compressed, or 0
 }
 
 // Open checks the checksum, version and type of a payload that must hold the
 // given kind of value, and returns a reader of its body. A fault is the reader's
 // first error.
 func Open(payload []byte, want Kind, errs *Errors) *Reader {
-	r := &Reader{errs: errs}
+	r := &Reader{errs: errs, allowance: reserveStep}
 	if len(payload) <= FooterSize {
 		r.Fail(errs.Corrupt, "%d bytes are too few for a DUMP payload", len(payload))
 		return r
 	}
 	footer := payload[len(payload)-FooterSize:]
 	r.typ, r.body = payload[0], payload[1:len(payload)-FooterSize]
-	switch version, t := binary.LittleEndian.Uint16(footer), types[r.typ]; {
+	version := binary.LittleEndian.Uint16(footer)
+	t := typeIn(version, r.typ)
+	switch {
 	case Checksum(0, payload[:len(payload)-8]) != binary.LittleEndian.Uint64(footer[2:]):
 		r.Fail(errs.Corrupt, "wrong checksum: damaged, cut short or not a DUMP payload")
 	case version == 0 || version > newestRedis && version != newestValkey:
@@ -51,7 +57,8 @@ func Open(payload []byte, want Kind, errs *Errors) *Reader {
 // Fail records an error that wraps sentinel, unless there is one already.
 func (r *Reader) Fail(sentinel error, format string, args ...any) {
 	if r.err == nil {
-		r.body, r.err = nil, fmt.Errorf("%w: %s", sentinel, fmt.Sprintf(format, args...))
+		r.err = fmt.Errorf("%w: %s", sentinel, fmt.Sprintf(format, args...))
+		r.body = nil
 	}
 }
 
@@ -64,6 +71,25 @@ func (r *Reader) Close() error {
 		r.Fail(r.errs.Corrupt, "%d bytes follow the value", len(r.body))
 	}
 	return r.err
+}
+
+// reserveStep is the least that a Reader asks memlimit for. Asking takes
+// microseconds, which is too slow for each of many small strings.
+const reserveStep = 256 << 10
+
+// reserve reports whether size more bytes may be allocated, and fails if not.
+// memlimit looks at the real heap, so an error in size lasts only for one step.
+func (r *Reader) reserve(size uint64) bool {
+	if size > r.allowance {
+		step := max(size, reserveStep)
+		if !memlimit.Allows(step) {
+			r.Fail(r.errs.TooLarge, "%d more bytes would pass the memory limit (GOMEMLIMIT)", step)
+			return false
+		}
+		r.allowance = step
+	}
+	r.allowance -= size
+	return true
 }
 
 // take returns the next n bytes, or nil.
@@ -87,7 +113,8 @@ func (r *Reader) bigEndian(n uint64) (v uint64) {
 
 // Length reads a length, which is also how a module stores an integer or a tag.
 func (r *Reader) Length() uint64 {
-	switch first := r.bigEndian(1); {
+	first := r.bigEndian(1)
+	switch {
 	case first < length14:
 		return first
 	case first < length32:
@@ -96,10 +123,9 @@ func (r *Reader) Length() uint64 {
 		return r.bigEndian(4)
 	case first == length64:
 		return r.bigEndian(8)
-	default:
-		r.Fail(r.errs.Corrupt, "byte %#x does not start a length", first)
-		return 0
 	}
+	r.Fail(r.errs.Corrupt, "byte %#x does not start a length", first)
+	return 0
 }
 
 // Count reads the number of items that follow, and refuses more than there are
@@ -113,49 +139,55 @@ func (r *Reader) Count() int {
 	return int(n)
 }
 
-// Float64 reads eight little-endian bytes.
-func (r *Reader) Float64() float64 {
+// uint64 reads eight little-endian bytes.
+func (r *Reader) uint64() uint64 {
 	b := r.take(8)
 	if b == nil {
 		return 0
 	}
-	return math.Float64frombits(binary.LittleEndian.Uint64(b))
+	return binary.LittleEndian.Uint64(b)
 }
+
+// Float64 reads eight little-endian bytes.
+func (r *Reader) Float64() float64 { return math.Float64frombits(r.uint64()) }
 
 // Bytes reads a string in any form. The result may point into the payload.
 func (r *Reader) Bytes() []byte {
-	b, _ := r.bytes()
-	return b
+	r.expanded = 0
+	if len(r.body) == 0 || r.body[0] < formInt8 || r.body[0] > formLZF {
+		return r.take(r.Length())
+	}
+	form := r.take(1)[0]
+	if form == formLZF {
+		return r.expand()
+	}
+	integer := r.take(1 << (form - formInt8)) // 1, 2 or 4 bytes
+	if integer == nil {
+		return nil
+	}
+	return strconv.AppendInt(nil, redisint.Decode(integer), 10)
 }
 
 // OwnedBytes is Bytes with a result that the caller may keep and change. It
 // does not copy what it has just decompressed.
 func (r *Reader) OwnedBytes() []byte {
-	b, fresh := r.bytes()
-	if fresh {
+	b := r.Bytes()
+	if r.expanded > 0 {
 		return b
+	}
+	if !r.reserve(uint64(len(b))) {
+		return nil
 	}
 	return append([]byte(nil), b...)
 }
 
-func (r *Reader) bytes() (b []byte, fresh bool) {
-	if len(r.body) == 0 || r.body[0] < formInt8 || r.body[0] > formLZF {
-		return r.take(r.Length()), false
-	}
-	form := r.take(1)[0]
-	if form == formLZF {
-		return r.expand(), true
-	}
-	if b = r.take(1 << (form - formInt8)); b != nil {
-		b = strconv.AppendInt(nil, redisint.Decode(b), 10)
-	}
-	return b, true
-}
-
+// expand reads a compressed string into memory of its own.
 func (r *Reader) expand() []byte {
-	compressed, claimed := r.Length(), r.Length()
+	compressed := r.Length()
+	claimed := r.Length()
 	src := r.take(compressed)
-	switch size, ok := lzfSize(src); {
+	size, ok := lzfSize(src)
+	switch {
 	case r.err != nil:
 	case !ok || size == 0:
 		r.Fail(r.errs.Corrupt, "a compressed string is malformed")
@@ -163,8 +195,10 @@ func (r *Reader) expand() []byte {
 		r.Fail(r.errs.Corrupt, "a compressed string of %d bytes claims %d", size, claimed)
 	case size > maxExpanded:
 		r.Fail(r.errs.TooLarge, "a compressed string of %d bytes", size)
-	default:
-		return lzfExpand(src, int(size))
 	}
-	return nil
+	if r.err != nil || !r.reserve(size) {
+		return nil
+	}
+	r.expanded = int(size)
+	return lzfExpand(src, int(size))
 }

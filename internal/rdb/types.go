@@ -16,10 +16,19 @@ const (
 	TypeSortedSetZiplist  = 12 // a ziplist of member, score, ..., ascending
 	TypeHashZiplist       = 13 // a ziplist of field, value, ...
 	TypeListZiplists      = 14 // a length, then a ziplist for each node
-	TypeHashListpack      = 16
-	TypeSortedSetListpack = 17
+	TypeHashListpack      = 16 // as TypeHashZiplist, in a listpack
+	TypeSortedSetListpack = 17 // as TypeSortedSetZiplist, in a listpack
 	TypeListListpacks     = 18 // a length, then a kind of node and a string for each
-	TypeSetListpack       = 20
+	TypeSetListpack       = 20 // a string that holds a listpack
+)
+
+// The types of a hash whose fields may expire. A server can go on writing one after
+// the last expiry is gone, so the type alone is no reason to refuse a payload.
+// Redis's two start with the earliest expiry in eight bytes, which may be stale.
+const (
+	typeValkeyHashExpiry   = 22 // a length, then each field, its value and an int64; -1 is never
+	typeHashExpiry         = 24 // a length, then for each field a length, itself and its value; 0 is never
+	typeHashListpackExpiry = 25 // a listpack of field, value, expiry, ...; 0 is never
 )
 
 // A Kind is what a payload holds, whichever type stores it.
@@ -36,12 +45,15 @@ const (
 	stream    Kind = "stream"
 )
 
-// types gives the kind of each known type, and names the feature that keeps us
-// from reading it, if any.
-var types = [256]struct {
+// A typeInfo says what a type holds, and names the feature that keeps us from
+// reading it, if any.
+type typeInfo struct {
 	kind    Kind
 	lacking string
-}{
+}
+
+// types has the known types.
+var types = [256]typeInfo{
 	TypeString:            {kind: String},
 	TypeList:              {kind: List},
 	TypeListZiplist:       {kind: List},
@@ -59,24 +71,42 @@ var types = [256]struct {
 	TypeSortedSetListpack: {kind: SortedSet},
 	TypeModule:            {kind: Module},
 
+	typeValkeyHashExpiry:   {kind: Hash},
+	typeHashExpiry:         {kind: Hash},
+	typeHashListpackExpiry: {kind: Hash},
+
 	6:  {Module, "untagged fields"},
 	9:  {Hash, "the zipmap encoding"},
 	15: {kind: stream},
 	19: {kind: stream},
 	21: {kind: stream},
-	22: {Hash, "field expiry"}, // Valkey's number; 24 and 25 are Redis's
-	23: {Hash, "field expiry"},
-	24: {Hash, "field expiry"},
-	25: {Hash, "field expiry"},
+	23: {Hash, "field expiry"}, // of Redis 7.4's release candidates
 	26: {kind: stream},
 	27: {kind: stream},
 }
 
+// typeIn returns what a type means in an RDB version. From 22 on, Redis and Valkey
+// number their types apart, so a body's layout is known only under the right one.
+func typeIn(version uint16, typ byte) typeInfo {
+	known := true
+	switch typ {
+	case typeValkeyHashExpiry:
+		known = version == newestValkey
+	case typeHashExpiry, typeHashListpackExpiry:
+		known = firstRedisWithExpiry <= version && version <= newestRedis
+	}
+	if !known {
+		return typeInfo{Hash, "field expiry"}
+	}
+	return types[typ]
+}
+
 // RDB versions. Valkey's numbering left Redis's after 11.
 const (
-	writtenVersion = 9
-	newestRedis    = 14
-	newestValkey   = 80
+	writtenVersion       = 9
+	firstRedisWithExpiry = 12
+	newestRedis          = 14
+	newestValkey         = 80
 )
 
 // Errors are the sentinels of one public package, which every error of a read
@@ -85,7 +115,7 @@ type Errors struct {
 	Corrupt     error // damaged or cut short
 	WrongType   error // another kind of value
 	Unsupported error // sound, but a newer version or a feature we lack
-	TooLarge    error // a compressed string that memory cannot hold
+	TooLarge    error // more than memory can hold
 }
 
 // NewErrors returns sentinels whose text starts with the package's name.

@@ -52,7 +52,8 @@ func AppendLength(dst []byte, n uint64) []byte {
 // AppendString appends s as Redis does with compression off. A length followed
 // by the bytes is always a valid string too.
 func AppendString(dst []byte, s string) []byte {
-	switch v, isInt := redisint.Parse(s); {
+	v, isInt := redisint.Parse(s)
+	switch {
 	case !isInt || v != int64(int32(v)):
 		return append(AppendLength(dst, uint64(len(s))), s...)
 	case v == int64(int8(v)):
@@ -83,9 +84,12 @@ func Seal(dst []byte, start int) []byte { return AppendFooter(dst, Checksum(0, d
 // [TypeHashZiplist], [TypeSortedSetZiplist] or [TypeListZiplists].
 func AppendPacked(dst []byte, typ byte, l *rawziplist.List) []byte {
 	start := len(dst)
-	dst = append(slices.Grow(dst, l.Size()+Framing), typ)
+	dst = slices.Grow(dst, l.Size()+Framing)
+	dst = append(dst, typ)
 	if typ == TypeListZiplists {
 		dst = AppendLength(dst, 1)
 	}
-	return Seal(l.AppendZiplist(AppendLength(dst, uint64(l.Size()))), start)
+	dst = AppendLength(dst, uint64(l.Size()))
+	dst = l.AppendZiplist(dst)
+	return Seal(dst, start)
 }

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -155,5 +157,45 @@ func HugeClaims(t *testing.T, load func(payload []byte) error) {
 		if allocated > 1<<20 {
 			t.Errorf("type %d: allocated %d bytes", typ, allocated)
 		}
+	}
+}
+
+// Compressed returns an LZF string that expands to prefix, n times the letter x, and
+// suffix. It takes about n/88 bytes. prefix and suffix have at most 31 each.
+func Compressed(prefix string, n int, suffix string) []byte {
+	literal := func(dst []byte, s string) []byte {
+		if s == "" {
+			return dst
+		}
+		return append(append(dst, byte(len(s)-1)), s...)
+	}
+	const shortestCopy, longestCopy = 9, 264
+	data := literal(nil, prefix+"x")
+	left := n - 1
+	for left >= shortestCopy {
+		length := min(left, longestCopy)
+		data = append(data, 0xe0, byte(length-shortestCopy), 0)
+		left -= length
+	}
+	data = literal(data, strings.Repeat("x", left))
+	data = literal(data, suffix)
+
+	out := rdb.AppendLength([]byte{0xc3}, uint64(len(data)))
+	out = rdb.AppendLength(out, uint64(len(prefix)+n+len(suffix)))
+	return append(out, data...)
+}
+
+// PastTheLimit checks that load gives tooLarge for a payload whose value takes well
+// over 8 MiB, when the memory limit leaves that much. No other test may run meanwhile.
+func PastTheLimit(t *testing.T, payload []byte, tooLarge error, load func(payload []byte) error) {
+	t.Helper()
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&m)
+	inUse := m.Sys - m.HeapIdle
+	previous := debug.SetMemoryLimit(int64(inUse) + 8<<20)
+	defer debug.SetMemoryLimit(previous)
+	if err := load(payload); !errors.Is(err, tooLarge) {
+		t.Errorf("a payload of %d bytes: error %v, want %v", len(payload), err, tooLarge)
 	}
 }
