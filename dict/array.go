@@ -28,7 +28,7 @@ func (a *array[K, V]) cap() int {
 // push appends an empty bucket and returns it. The others may move.
 func (a *array[K, V]) push() *bucket[K, V] {
 	switch {
-	case a.len < a.cap():
+	case a.len < a.cap(): // it fits
 	case a.len == 0:
 		a.segments = [][]bucket[K, V]{make([]bucket[K, V], 1)}
 	case a.len < segmentLen:
@@ -42,15 +42,16 @@ func (a *array[K, V]) push() *bucket[K, V] {
 	return b
 }
 
-// pop drops the last bucket. The others may move. It keeps some room, so that
+// pop drops the last bucket. The others may move. It keeps spare capacity, so that
 // pushing and popping by turns allocates nothing.
 func (a *array[K, V]) pop() {
 	a.len--
 	*a.at(a.len) = bucket[K, V]{}
-	switch n, room := len(a.segments), a.cap(); {
-	case n == 1 && room >= 4*a.len+8:
-		a.resizeLone(room / 2)
-	case room-a.len >= segmentLen*3/2:
+	n, capacity := len(a.segments), a.cap()
+	switch {
+	case n == 1 && capacity >= 4*a.len+8:
+		a.resizeLone(capacity / 2)
+	case capacity-a.len >= segmentLen*3/2:
 		a.segments = slices.Delete(a.segments, n-1, n)
 		if cap(a.segments) > 4*n {
 			a.segments = slices.Clone(a.segments)
@@ -58,6 +59,7 @@ func (a *array[K, V]) pop() {
 	}
 }
 
+// resizeLone moves the only segment to one of n buckets.
 func (a *array[K, V]) resizeLone(n int) {
 	resized := make([]bucket[K, V], n)
 	copy(resized, a.segments[0])

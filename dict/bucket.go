@@ -2,6 +2,7 @@ package dict
 
 import "math/bits"
 
+// slots is the number of entries in a bucket.
 const slots = 7
 
 // The value comes first because Go pads a struct that ends in an empty field,
@@ -19,8 +20,8 @@ type entry[K comparable, V any] struct {
 // from slot 0, and only a head can be empty.
 type bucket[K comparable, V any] struct {
 	tags    tags[K]
-	next    uint32 // 1 + the index in spill of the next bucket; 0 ends the chain
-	chain   uint32 // in a spill bucket, the chain that it belongs to
+	next    uint32 // 1 + the index in overflow of the next bucket; 0 ends the chain
+	chain   uint32 // in an overflow bucket, the chain that it belongs to
 	entries [slots]entry[K, V]
 }
 
@@ -37,15 +38,20 @@ func tagOf[H ~uint64](hash H) uint8 { return uint8(hash>>57) | 0x80 }
 // len returns the number of slots in use.
 func (t tags[K]) len() int { return bits.Len64(uint64(t)) / 8 }
 
+// at returns the tag of a slot. The mask tells the compiler that the shift is in range.
 func (t tags[K]) at(slot int) uint8 { return uint8(t >> (8 * uint(slot) & 63)) }
 
-func (t *tags[K]) set(slot int, tag uint8) { *t ^= tags[K](t.at(slot)^tag) << (8 * uint(slot) & 63) }
+func (t *tags[K]) set(slot int, tag uint8) {
+	changed := t.at(slot) ^ tag
+	*t ^= tags[K](changed) << (8 * uint(slot) & 63)
+}
 
 // match sets the top bit of each byte that equals tag. A borrow can also mark
 // the slot after a true match, though never an empty one.
 func (t tags[K]) match(tag uint8) tags[K] {
 	const ones = 0x01010101010101
-	diff := t ^ ones*tags[K](tag)
+	diff := t ^ ones*tags[K](tag) // a byte is 0 where the tags are equal
+	// Subtracting 1 turns on a top bit that was off only in a byte that was 0.
 	return (diff - ones) &^ diff & (ones << 7)
 }
 
@@ -57,14 +63,15 @@ func (m *Map[K, V]) next(b *bucket[K, V]) *bucket[K, V] {
 	if b.next == 0 {
 		return nil
 	}
-	return m.spill.at(int(b.next - 1))
+	return m.overflow.at(int(b.next - 1))
 }
 
 // find returns the place of key in a chain, or a nil bucket.
 func (m *Map[K, V]) find(chain int, tag uint8, key K) (b *bucket[K, V], slot int) {
 	for b = m.heads.at(chain); b != nil; b = m.next(b) {
 		for hits := b.tags.match(tag); hits != 0; hits &= hits - 1 {
-			if slot = hits.first(); b.entries[slot].key == key {
+			slot = hits.first()
+			if b.entries[slot].key == key {
 				return b, slot
 			}
 		}
@@ -77,19 +84,20 @@ func (m *Map[K, V]) find(chain int, tag uint8, key K) (b *bucket[K, V], slot int
 func (m *Map[K, V]) linkedTo(chain int, link uint32) *bucket[K, V] {
 	b := m.heads.at(chain)
 	for b.next != link {
-		b = m.spill.at(int(b.next - 1))
+		b = m.overflow.at(int(b.next - 1))
 	}
 	return b
 }
 
-// add appends an entry to a chain. It may move any spill bucket.
+// add appends an entry to a chain. It may move any overflow bucket.
 func (m *Map[K, V]) add(chain int, tag uint8, e entry[K, V]) {
 	b := m.linkedTo(chain, 0)
 	slot := b.tags.len()
 	if slot == slots {
-		b.next = uint32(m.spill.len + 1)
-		b, slot = m.spill.push(), 0
+		b.next = uint32(m.overflow.len + 1)
+		b = m.overflow.push()
 		b.chain = uint32(chain)
+		slot = 0
 	}
 	b.fill(slot, tag, e)
 }
@@ -101,7 +109,7 @@ func (b *bucket[K, V]) fill(slot int, tag uint8, e entry[K, V]) {
 }
 
 // remove fills a slot of b with the last entry of its chain. It may move any
-// spill bucket.
+// overflow bucket.
 func (m *Map[K, V]) remove(chain int, b *bucket[K, V], slot int) {
 	var before *bucket[K, V]
 	tail := m.heads.at(chain)
@@ -118,15 +126,15 @@ func (m *Map[K, V]) remove(chain int, b *bucket[K, V], slot int) {
 	}
 }
 
-// unlinkAfter drops the bucket after b, and moves the last spill bucket into
+// unlinkAfter drops the bucket after b, and moves the last overflow bucket into
 // the gap so that the array can shrink.
 func (m *Map[K, V]) unlinkAfter(b *bucket[K, V]) {
 	link, gap := b.next, m.next(b)
 	b.next = gap.next
-	if last := uint32(m.spill.len); link != last {
-		moved := m.spill.at(m.spill.len - 1)
+	if last := uint32(m.overflow.len); link != last {
+		moved := m.overflow.at(m.overflow.len - 1)
 		m.linkedTo(int(moved.chain), last).next = link
 		*gap = *moved
 	}
-	m.spill.pop()
+	m.overflow.pop()
 }

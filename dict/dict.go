@@ -1,6 +1,10 @@
 package dict
 
-import "github.com/marrow/marrow/internal/keyhash"
+import (
+	"github.com/marrow/marrow/internal/keyhash"
+	"github.com/marrow/marrow/internal/mapkey"
+	"github.com/marrow/marrow/internal/nocopy"
+)
 
 // A Map associates keys with values. The zero Map is empty and ready to use.
 // Copy one with [Map.Clone], not by assignment.
@@ -10,13 +14,28 @@ import "github.com/marrow/marrow/internal/keyhash"
 // does not equal itself (NaN, or a value that contains one) could never be
 // found or deleted, so [Map.Set] does not store it.
 type Map[K comparable, V any] struct {
-	hasher  keyhash.Hasher[K]
-	shape   shape[K]
-	heads   array[K, V] // the first bucket of each chain
-	spill   array[K, V] // all later buckets, in no order and without gaps
-	target  int         // the number of chains that rehashing is heading for
-	count   int
-	version uint64 // changes whenever an entry may have moved or gone
+	_ nocopy.Marker
+	mapState[K, V]
+}
+
+// mapState is embedded so that the methods in text.go work on a Map that is passed
+// by value.
+//
+// Invariants:
+//   - heads has a bucket for each of shape.chains, and each entry is in the chain that
+//     shape gives for its hash.
+//   - Each bucket of overflow is linked into exactly one chain.
+//   - target is a power of two, with at least count slots in that many heads.
+//   - Before the first Set and after Clear there are no chains, and target is 0.
+type mapState[K comparable, V any] struct {
+	hasher   keyhash.Hasher[K]
+	shape    shape[K]
+	heads    array[K, V] // the first bucket of each chain
+	overflow array[K, V] // all later buckets, in no order and without gaps
+	target   int         // the number of chains that rehashing is heading for
+	count    int
+	version  uint64      // rises whenever an entry may have moved or gone
+	loops    *loopLog[K] // nil until the first Set
 }
 
 // NewFunc returns an empty map that places keys by the given hash, which must
@@ -30,7 +49,7 @@ func NewFunc[K comparable, V any](hash func(K) uint64) *Map[K, V] {
 	if hash == nil {
 		panic("dict: nil hash function")
 	}
-	return &Map[K, V]{hasher: keyhash.NewFunc(hash)}
+	return &Map[K, V]{mapState: mapState[K, V]{hasher: keyhash.NewFunc(hash)}}
 }
 
 // Len returns the number of entries.
@@ -39,6 +58,7 @@ func (m *Map[K, V]) Len() int { return m.count }
 // Get returns the value of key, and whether there is one.
 func (m *Map[K, V]) Get(key K) (V, bool) {
 	if m.count > 0 {
+		// This is find, written out to spare the call.
 		h := m.hasher.Sum(key)
 		for b := m.heads.at(m.shape.chainOf(h)); b != nil; b = m.next(b) {
 			for hits := b.tags.match(tagOf(h)); hits != 0; hits &= hits - 1 {
@@ -65,12 +85,15 @@ func (m *Map[K, V]) Set(key K, value V) (prev V, present bool) {
 		b.entries[slot] = entry[K, V]{value, key}
 		return prev, true
 	}
-	if same := key; same != key { // NaN
+	if mapkey.IsNaN(key) {
 		return prev, false
 	}
 	m.add(chain, tagOf(h), entry[K, V]{value, key})
 	m.count++
 	m.version++
+	if m.loops.active() {
+		m.loops.record(key, m.version)
+	}
 	if m.count > m.target*slots {
 		m.target *= 2
 	}
@@ -95,7 +118,10 @@ func (m *Map[K, V]) Delete(key K) (prev V, present bool) {
 	m.remove(chain, b, slot)
 	m.count--
 	m.version++
-	if m.count <= (m.target*slots-1)/10 {
+	if m.loops.active() {
+		m.loops.forget(key)
+	}
+	if m.count <= (m.target*slots-1)/10 { // a load factor under 0.1
 		m.target = chainsFor(2 * m.count)
 	}
 	if m.shape.chains != m.target {
@@ -105,14 +131,21 @@ func (m *Map[K, V]) Delete(key K) (prev V, present bool) {
 }
 
 // Clear removes all entries and releases their memory. The hash stays.
-func (m *Map[K, V]) Clear() { *m = Map[K, V]{hasher: m.hasher, version: m.version + 1} }
+func (m *Map[K, V]) Clear() {
+	m.mapState = mapState[K, V]{hasher: m.hasher, version: m.version + 1, loops: m.loops}
+	if m.loops != nil {
+		m.loops.added.Store(nil)
+	}
+}
 
 // Clone returns an independent map with the same entries and the same hash.
 // Keys and values are copied by assignment.
 func (m *Map[K, V]) Clone() *Map[K, V] {
-	c := *m
-	c.heads, c.spill = m.heads.clone(), m.spill.clone()
-	return &c
+	c := &Map[K, V]{mapState: m.mapState}
+	c.heads = m.heads.clone()
+	c.overflow = m.overflow.clone()
+	c.loops = new(loopLog[K])
+	return c
 }
 
 // start gives a new or cleared map its first chain.
@@ -120,6 +153,10 @@ func (m *Map[K, V]) start() {
 	if m.hasher.IsZero() {
 		m.hasher = keyhash.New[K]()
 	}
+	if m.loops == nil {
+		m.loops = new(loopLog[K])
+	}
 	m.heads.push()
-	m.shape, m.target = shapeOf[K](1), 1
+	m.shape = shapeOf[K](1)
+	m.target = 1
 }

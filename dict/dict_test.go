@@ -143,14 +143,14 @@ func spreads[K comparable](t *testing.T, name string, m *Map[K, int], key func(i
 			t.Fatalf("%s: Get(%v) = %d, %t", name, key(i), got, ok)
 		}
 	}
-	// Random keys give 208 spill buckets and no chain over 20; the bounds are
+	// Random keys give 208 overflow buckets and no chain over 20; the bounds are
 	// far beyond what chance can reach.
 	longest := 0
 	for chain := range m.shape.chains {
 		longest = max(longest, len(m.gather(nil, chain, m.shape.maskOf(chain))))
 	}
-	if m.spill.len > 280 || longest > 35 {
-		t.Errorf("%s: %d spill buckets, and a chain of %d", name, m.spill.len, longest)
+	if m.overflow.len > 280 || longest > 35 {
+		t.Errorf("%s: %d overflow buckets, and a chain of %d", name, m.overflow.len, longest)
 	}
 }
 
@@ -183,6 +183,9 @@ func TestSeeding(t *testing.T) {
 	}
 	if slices.Equal(order(new(Map[string, int])), order(new(Map[string, int]))) {
 		t.Error("two seeded maps have the same order")
+	}
+	if slices.Equal(slices.Collect(numbers(100).Keys()), slices.Collect(numbers(100).Keys())) {
+		t.Error("two seeded maps of integers have the same order")
 	}
 	if diff := cmp.Diff(order(NewFunc[string, int](Murmur2)), order(NewFunc[string, int](Murmur2))); diff != "" {
 		t.Errorf("two maps under Murmur2 differ:\n%s", diff)

@@ -26,6 +26,9 @@
 // The built-in map is the simpler choice for a table that is small or never
 // shrinks. For keys in order, use a skiplist.
 //
-// Reads never rehash or write anything else, so any number of goroutines may
-// read a Map at once. A write needs the caller's lock.
+// A Map has no stored form, and encoding/json gives an error for one. Range over
+// [Map.All] to save its entries.
+//
+// Reads never rehash or change the table in any other way, so any number of
+// goroutines may read a Map at once. A write needs the caller's lock.
 package dict

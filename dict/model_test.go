@@ -13,7 +13,7 @@ import (
 
 // check names the first broken invariant of m.
 func check[K, V comparable](m *Map[K, V]) error {
-	entries, spilled := 0, 0
+	entries, linked := 0, 0
 	for chain := range m.shape.chains {
 		for b := m.heads.at(chain); b != nil; b = m.next(b) {
 			if err := checkBucket(m, chain, b); err != nil {
@@ -21,16 +21,16 @@ func check[K, V comparable](m *Map[K, V]) error {
 			}
 			entries += b.tags.len()
 			if b.next != 0 {
-				spilled++
+				linked++
 			}
 		}
 	}
-	switch room := m.target * slots; {
-	case entries != m.count || spilled != m.spill.len || m.shape.chains != m.heads.len:
-		return fmt.Errorf("found %d entries, %d spill buckets and %d heads; recorded %d, %d and %d",
-			entries, spilled, m.heads.len, m.count, m.spill.len, m.shape.chains)
-	case m.count > room || m.target > 1 && 10*m.count < room:
-		return fmt.Errorf("%d entries head for %d slots", m.count, room)
+	switch capacity := m.target * slots; {
+	case entries != m.count || linked != m.overflow.len || m.shape.chains != m.heads.len:
+		return fmt.Errorf("found %d entries, %d overflow buckets and %d heads; recorded %d, %d and %d",
+			entries, linked, m.heads.len, m.count, m.overflow.len, m.shape.chains)
+	case m.count > capacity || m.target > 1 && 10*m.count < capacity:
+		return fmt.Errorf("%d entries head for %d slots", m.count, capacity)
 	case m.count > m.shape.chains*slots || m.shape.chains > 2*m.count+1:
 		return fmt.Errorf("rehashing lags: %d entries in %d chains", m.count, m.shape.chains)
 	}
@@ -164,16 +164,16 @@ func TestModel(t *testing.T) {
 }
 
 // walkUnderWrites runs a walk that is interrupted by writes, and checks that it
-// sees live entries only and misses none that stays. With once, no entry may
-// come twice.
+// sees live entries only and misses none that stays. With once, no key may
+// come twice, and no new one at all.
 func walkUnderWrites(t *rapid.T, once bool, walk func(m *Map[int, int], visit func(k, v int), write func())) {
 	p := drawPair(t)
 	for key := range rapid.IntRange(0, keySpace).Draw(t, "size") {
 		p.set(t, key, key)
 	}
 	p.write(t)
-	owed, seen := maps.Clone(p.model), map[int]bool{}
-	p.gone = func(key int) { delete(owed, key); delete(seen, key) }
+	atStart, owed, seen := maps.Clone(p.model), maps.Clone(p.model), map[int]bool{}
+	p.gone = func(key int) { delete(owed, key) }
 	r, writes := testkit.Rand(rapid.Uint64().Draw(t, "seed")), 0
 	write := func() {
 		if writes < 12 && r.IntN(len(p.model)/8+1) == 0 {
@@ -183,8 +183,8 @@ func walkUnderWrites(t *rapid.T, once bool, walk func(m *Map[int, int], visit fu
 	}
 	walk(p.m, func(key, value int) {
 		p.mustHold(t, key, value)
-		if once && seen[key] {
-			t.Fatalf("key %d came twice", key)
+		if _, old := atStart[key]; once && (seen[key] || !old) {
+			t.Fatalf("key %d came twice, or is new", key)
 		}
 		seen[key] = true
 		delete(owed, key)

@@ -32,6 +32,7 @@ func (s shape[K]) chainOf(hash uint64) int {
 
 // maskOf returns the low bits that all hashes in a chain share.
 func (s shape[K]) maskOf(chain int) uint64 {
+	// The top bit counts only if the chain that differs in that bit is there too.
 	if top := s.mask ^ s.mask>>1; uint64(chain)|top >= uint64(s.chains) {
 		return s.mask >> 1
 	}
@@ -45,7 +46,8 @@ func parentOf(chain int) int { return chain &^ (1 << (bits.Len(uint(chain)) - 1)
 // chainsFor returns the least power of two of chains that has n slots.
 func chainsFor(n int) int { return 1 << bits.Len(uint(max(n-1, 0)/slots)) }
 
-// rehash takes a few steps towards the target size.
+// rehash takes a few steps towards the target size. At most one of its two
+// loops runs.
 func (m *Map[K, V]) rehash() {
 	for range min(m.target-m.shape.chains, splitsPerWrite) {
 		m.split()
@@ -60,13 +62,17 @@ func (m *Map[K, V]) split() {
 	var entryBuf [2 * slots]entry[K, V]
 	var hashBuf [2 * slots]uint64
 	entries, hashes := entryBuf[:0], hashBuf[:0]
+
+	// Take all entries out of the parent, and hash them.
 	parent := parentOf(m.shape.chains)
 	head := m.heads.at(parent)
 	for b := head; b != nil; b = m.next(b) {
 		entries = append(entries, b.entries[:b.tags.len()]...)
 	}
 	if m.hasher.ReadsStrings() {
-		touchStrings(entries)
+		for i := range entries {
+			m.hasher.Prefetch(entries[i].key)
+		}
 	}
 	for i := range entries {
 		hashes = append(hashes, m.hasher.Sum(entries[i].key))
@@ -75,11 +81,13 @@ func (m *Map[K, V]) split() {
 		m.unlinkAfter(head)
 	}
 	*head = bucket[K, V]{}
+
 	added := m.heads.push()
 	m.shape = shapeOf[K](m.shape.chains + 1)
 	// The mask's top bit picks the half, without a branch that would fail one
 	// time in two.
-	halves, top := [2]*bucket[K, V]{m.heads.at(parent), added}, uint(bits.Len64(m.shape.mask)-1)&63
+	halves := [2]*bucket[K, V]{m.heads.at(parent), added} // push may have moved head
+	top := uint(bits.Len64(m.shape.mask)-1) & 63
 	for i, h := range hashes {
 		if b := halves[h>>top&1]; b.tags.len() < slots {
 			b.fill(b.tags.len(), tagOf(h), entries[i])
@@ -95,7 +103,7 @@ func (m *Map[K, V]) join() {
 	head := m.heads.at(last)
 	m.addAll(parentOf(last), head)
 	for head.next != 0 {
-		b := *m.next(head) // a copy, since adding moves spill buckets
+		b := *m.next(head) // a copy, since adding moves overflow buckets
 		m.unlinkAfter(head)
 		m.addAll(parentOf(last), &b)
 	}
@@ -103,6 +111,7 @@ func (m *Map[K, V]) join() {
 	m.shape = shapeOf[K](last)
 }
 
+// addAll appends the entries of a bucket to a chain.
 func (m *Map[K, V]) addAll(chain int, b *bucket[K, V]) {
 	for slot := range b.tags.len() {
 		m.add(chain, b.tags.at(slot), b.entries[slot])

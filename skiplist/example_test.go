@@ -62,3 +62,56 @@ func ExampleNewFunc() {
 	// 5 page
 	// 1 sweep
 }
+
+// A standing is a player's place: by score, and then by who reached it first.
+type standing struct {
+	score   int64
+	reached uint64 // a number that rises with each change of any score
+}
+
+type leaderboard struct {
+	order   *skiplist.MapFunc[standing, string]
+	players map[string]standing
+	changes uint64
+}
+
+func newLeaderboard() *leaderboard {
+	order := skiplist.NewFunc[standing, string](func(a, b standing) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.reached, b.reached))
+	})
+	return &leaderboard{order: order, players: map[string]standing{}}
+}
+
+func (b *leaderboard) set(player string, score int64) {
+	if old, known := b.players[player]; known {
+		if old.score == score {
+			return // and keeps the place
+		}
+		b.order.Delete(old)
+	}
+	b.changes++
+	b.players[player] = standing{score, b.changes}
+	b.order.Set(b.players[player], player)
+}
+
+// A zset rounds scores beyond 2^53, and breaks ties by name. This leaderboard keeps
+// every int64 exact, and the first to reach a score ranks first.
+func Example_leaderboard() {
+	board := newLeaderboard()
+	board.set("zoe", 1<<53)
+	board.set("ann", 1<<53)
+	board.set("zoe", 1<<53)
+	board.set("max", 7)
+	board.set("max", 1<<53+1)
+
+	for place, player := range board.order.Slice(0, 10) {
+		fmt.Println(player, place.score)
+	}
+	rank, _ := board.order.Rank(board.players["ann"])
+	fmt.Println("ann is number", rank+1)
+	// Output:
+	// max 9007199254740993
+	// zoe 9007199254740992
+	// ann 9007199254740992
+	// ann is number 3
+}

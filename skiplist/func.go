@@ -3,6 +3,7 @@ package skiplist
 import (
 	"iter"
 
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
@@ -10,7 +11,14 @@ import (
 // [NewFunc]: the zero MapFunc has no order, and Set panics on it. Copy one with
 // [MapFunc.Clone], not by assignment.
 type MapFunc[K, V any] struct {
-	list    bptree.Tree[K, V]
+	_ nocopy.Marker
+	mapFuncState[K, V]
+}
+
+// mapFuncState is embedded so that the methods in text.go work on a MapFunc that is passed
+// by value.
+type mapFuncState[K, V any] struct {
+	tree    bptree.Tree[K, V]
 	compare func(a, b K) int
 }
 
@@ -23,15 +31,15 @@ func NewFunc[K, V any](compare func(a, b K) int) *MapFunc[K, V] {
 	if compare == nil {
 		panic("skiplist: nil compare function")
 	}
-	return &MapFunc[K, V]{compare: compare}
+	return &MapFunc[K, V]{mapFuncState: mapFuncState[K, V]{compare: compare}}
 }
 
 // Len returns the number of entries.
-func (m *MapFunc[K, V]) Len() int { return m.list.Len() }
+func (m *MapFunc[K, V]) Len() int { return m.tree.Len() }
 
 // Get is like [Map.Get].
 func (m *MapFunc[K, V]) Get(key K) (V, bool) {
-	_, e := bptree.FindFunc(&m.list, key, m.compare)
+	_, e := bptree.FindFunc(&m.tree, key, m.compare)
 	return valueOf(e)
 }
 
@@ -40,35 +48,37 @@ func (m *MapFunc[K, V]) Set(key K, value V) (prev V, present bool) {
 	if m.compare == nil {
 		panic("skiplist: a MapFunc must come from NewFunc")
 	}
-	spot, e := bptree.FindFunc(&m.list, key, m.compare)
-	return set(&m.list, spot, e, key, value)
+	path, e := bptree.FindFunc(&m.tree, key, m.compare)
+	return set(&m.tree, path, e, key, value)
 }
 
 // Delete is like [Map.Delete].
 func (m *MapFunc[K, V]) Delete(key K) (prev V, present bool) {
-	spot, e := bptree.FindFunc(&m.list, key, m.compare)
-	return remove(&m.list, spot, e)
+	path, e := bptree.FindFunc(&m.tree, key, m.compare)
+	return remove(&m.tree, path, e)
 }
 
 // Rank is like [Map.Rank].
 func (m *MapFunc[K, V]) Rank(key K) (rank int, present bool) {
-	spot, e := bptree.FindFunc(&m.list, key, m.compare)
-	return m.list.Rank(spot), e != nil
+	path, e := bptree.FindFunc(&m.tree, key, m.compare)
+	return m.tree.Rank(path), e != nil
 }
 
 // At is like [Map.At].
-func (m *MapFunc[K, V]) At(rank int) (K, V, bool) { return m.list.At(rank) }
+func (m *MapFunc[K, V]) At(rank int) (K, V, bool) { return m.tree.At(rank) }
 
 // DeleteSlice is like [Map.DeleteSlice].
-func (m *MapFunc[K, V]) DeleteSlice(from, to int) int { return m.list.DeleteSlice(from, to) }
+func (m *MapFunc[K, V]) DeleteSlice(from, to int) int { return m.tree.DeleteSlice(from, to) }
 
 // Clear is like [Map.Clear]. The order stays.
-func (m *MapFunc[K, V]) Clear() { m.list.Clear() }
+func (m *MapFunc[K, V]) Clear() { m.tree.Clear() }
 
 // Clone is like [Map.Clone].
-func (m *MapFunc[K, V]) Clone() *MapFunc[K, V] { return &MapFunc[K, V]{m.list.Clone(), m.compare} }
+func (m *MapFunc[K, V]) Clone() *MapFunc[K, V] {
+	return &MapFunc[K, V]{mapFuncState: mapFuncState[K, V]{m.tree.Clone(), m.compare}}
+}
 
-func (m *MapFunc[K, V]) walker(step int) walker[K, V] { return walker[K, V]{&m.list, m.compare, step} }
+func (m *MapFunc[K, V]) walker(step int) walker[K, V] { return walker[K, V]{&m.tree, m.compare, step} }
 
 // All is like [Map.All].
 func (m *MapFunc[K, V]) All() iter.Seq2[K, V] {

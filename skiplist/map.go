@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
@@ -13,65 +14,75 @@ import (
 // Keys compare as in [cmp.Compare]. So +0 and -0 are one key, and NaN is one key
 // that comes before all others and can be found and deleted like them.
 type Map[K cmp.Ordered, V any] struct {
-	list bptree.Tree[K, V]
+	_ nocopy.Marker
+	mapState[K, V]
+}
+
+// mapState is embedded so that the methods in text.go work on a Map that is passed
+// by value.
+type mapState[K cmp.Ordered, V any] struct {
+	tree bptree.Tree[K, V]
 }
 
 // Len returns the number of entries.
-func (m *Map[K, V]) Len() int { return m.list.Len() }
+func (m *Map[K, V]) Len() int { return m.tree.Len() }
 
 // Get returns the value of key, and whether there is one.
 func (m *Map[K, V]) Get(key K) (V, bool) {
-	_, e := bptree.Find(&m.list, key)
+	_, e := bptree.Find(&m.tree, key)
 	return valueOf(e)
 }
 
 // Set stores value under key and returns the value that it replaces. An equal
 // key that is already there stays.
 func (m *Map[K, V]) Set(key K, value V) (prev V, present bool) {
-	spot, e := bptree.Find(&m.list, key)
-	return set(&m.list, spot, e, key, value)
+	path, e := bptree.Find(&m.tree, key)
+	return set(&m.tree, path, e, key, value)
 }
 
 // Delete removes key and returns the value that it had.
 func (m *Map[K, V]) Delete(key K) (prev V, present bool) {
-	spot, e := bptree.Find(&m.list, key)
-	return remove(&m.list, spot, e)
+	path, e := bptree.Find(&m.tree, key)
+	return remove(&m.tree, path, e)
 }
 
 // Rank returns how many keys are smaller than key, and whether key is there.
 func (m *Map[K, V]) Rank(key K) (rank int, present bool) {
-	spot, e := bptree.Find(&m.list, key)
-	return m.list.Rank(spot), e != nil
+	path, e := bptree.Find(&m.tree, key)
+	return m.tree.Rank(path), e != nil
 }
 
 // At returns the entry of a rank, or false if there is none. The smallest key
 // has rank 0, and the largest Len()-1.
-func (m *Map[K, V]) At(rank int) (K, V, bool) { return m.list.At(rank) }
+func (m *Map[K, V]) At(rank int) (K, V, bool) { return m.tree.At(rank) }
 
 // DeleteSlice removes the entries of ranks [from, to), clamped to the map, and
 // returns how many they were. For a range of keys, pass the [Map.Rank] of each
 // end.
-func (m *Map[K, V]) DeleteSlice(from, to int) int { return m.list.DeleteSlice(from, to) }
+func (m *Map[K, V]) DeleteSlice(from, to int) int { return m.tree.DeleteSlice(from, to) }
 
 // Clear removes all entries and releases their memory.
-func (m *Map[K, V]) Clear() { m.list.Clear() }
+func (m *Map[K, V]) Clear() { m.tree.Clear() }
 
 // Clone returns an independent map with the same entries. Keys and values are
 // copied by assignment.
-func (m *Map[K, V]) Clone() *Map[K, V] { return &Map[K, V]{m.list.Clone()} }
+func (m *Map[K, V]) Clone() *Map[K, V] {
+	return &Map[K, V]{mapState: mapState[K, V]{m.tree.Clone()}}
+}
 
 func (m *Map[K, V]) walker(step int) walker[K, V] {
-	return walker[K, V]{&m.list, cmp.Compare[K], step}
+	return walker[K, V]{&m.tree, cmp.Compare[K], step}
 }
 
 // All yields the entries in ascending order. If the loop changes the map, it
-// goes on with the first key above the one just yielded.
+// goes on with the first key above the one just yielded, and yields no more entries
+// than the map had at its start.
 func (m *Map[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) { m.walker(up).all(yield) }
 }
 
 // Backward yields the entries in descending order. If the loop changes the map,
-// it goes on with the last key below the one just yielded.
+// it goes on with the last key below the one just yielded, and ends as [Map.All] does.
 func (m *Map[K, V]) Backward() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) { m.walker(down).all(yield) }
 }
@@ -120,18 +131,21 @@ func valueOf[K, V any](found *bptree.Entry[K, V]) (value V, present bool) {
 	return found.Value, true
 }
 
-func set[K, V any](l *bptree.Tree[K, V], spot bptree.Path[K], found *bptree.Entry[K, V], key K, value V) (prev V, present bool) {
+func set[K, V any](t *bptree.Tree[K, V], path bptree.Path[K], found *bptree.Entry[K, V], key K, value V) (prev V, present bool) {
 	if found == nil {
-		l.Insert(spot, key, value)
+		t.Insert(path, key, value)
 		return prev, false
 	}
-	prev, found.Value = found.Value, value
+	prev = found.Value
+	found.Value = value
 	return prev, true
 }
 
-func remove[K, V any](l *bptree.Tree[K, V], spot bptree.Path[K], found *bptree.Entry[K, V]) (prev V, present bool) {
-	if prev, present = valueOf(found); present {
-		l.Delete(spot)
+func remove[K, V any](t *bptree.Tree[K, V], path bptree.Path[K], found *bptree.Entry[K, V]) (prev V, present bool) {
+	if found == nil {
+		return prev, false
 	}
-	return prev, present
+	prev = found.Value
+	t.Delete(path)
+	return prev, true
 }

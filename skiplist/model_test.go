@@ -49,7 +49,8 @@ func reversed(pairs []pair) []pair {
 }
 
 func clamped(pairs []pair, from, to int) []pair {
-	if from, to = max(from, 0), min(to, len(pairs)); from < to {
+	from, to = max(from, 0), min(to, len(pairs))
+	if from < to {
 		return pairs[from:to]
 	}
 	return nil
@@ -206,7 +207,7 @@ func TestWritesDuringALoop(t *testing.T) {
 			sign, view = -1, func() []pair { return reversed(x.model) }
 			whole, part = x.m.Backward, x.m.BackwardSlice
 		}
-		seq, ahead, limit, inBounds := whole(), view(), math.MaxInt, func(int) bool { return true }
+		seq, ahead, limit, inBounds := whole(), view(), len(x.model), func(int) bool { return true }
 		if rapid.Bool().Draw(t, "slice") {
 			from := rapid.IntRange(0, 200).Draw(t, "from")
 			limit = rapid.IntRange(1, len(x.model)-from).Draw(t, "n")
@@ -220,7 +221,8 @@ func TestWritesDuringALoop(t *testing.T) {
 			if !due() || ahead[0] != (pair{key, value}) {
 				t.Fatalf("got %d: %d with %d to go and %v ahead", key, value, limit, ahead)
 			}
-			if limit--; r.IntN(40) == 0 {
+			limit--
+			if r.IntN(40) == 0 {
 				x.write(t)
 			} else if r.IntN(3) == 0 {
 				x.put(t, key+r.IntN(5)-2, r.Int(), r.IntN(2) == 0)

@@ -109,8 +109,32 @@ func TestEveryLoopCanDeleteBreakAndRepeat(t *testing.T) {
 				seen = append(seen, key)
 				m.Delete(key)
 			}
-			if slices.Sort(seen); !slices.Equal(seen, want) || m.Len() != 0 {
+			slices.Sort(seen)
+			if !slices.Equal(seen, want) || m.Len() != 0 {
 				t.Errorf("%s over %d: saw %v and left %d", name, n, seen, m.Len())
+			}
+		}
+	}
+}
+
+func TestALoopThatAddsKeysAheadEnds(t *testing.T) {
+	plain, byFunc := new(Map[int, int]), NewFunc[int, int](cmp.Compare[int])
+	for _, m := range []ordered[int]{plain, byFunc} {
+		for i, loop := range []iter.Seq2[int, int]{m.All(), m.Backward(), m.From(0), m.BackwardFrom(1)} {
+			m.Clear()
+			m.Set(0, 0)
+			m.Set(1, 0)
+			turns := 0
+			for key := range loop {
+				turns++
+				if turns > 2 {
+					break
+				}
+				m.Set(key+10, 0)
+				m.Set(key-10, 0)
+			}
+			if turns != 2 {
+				t.Errorf("%T, loop %d: %d turns over 2 entries", m, i, turns)
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package skiplist
 
 import (
 	"iter"
-	"math"
 
 	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
@@ -15,7 +14,7 @@ const (
 
 // A walker runs the loops of both kinds of map, in one direction.
 type walker[K, V any] struct {
-	list    *bptree.Tree[K, V]
+	tree    *bptree.Tree[K, V]
 	compare func(a, b K) int
 	step    int
 }
@@ -25,41 +24,53 @@ func (w walker[K, V]) rankOf(position int) int {
 	if w.step == up {
 		return position
 	}
-	return w.list.Len() - 1 - position
+	return w.tree.Len() - 1 - position
 }
 
-func (w walker[K, V]) all(yield func(K, V) bool) { w.run(w.rankOf(0), math.MaxInt, nil, yield) }
+func (w walker[K, V]) all(yield func(K, V) bool) { w.run(w.rankOf(0), w.tree.Len(), nil, yield) }
 
 // from starts at a key of the given rank, or at its neighbour if it is absent.
 func (w walker[K, V]) from(rank int, present bool, yield func(K, V) bool) {
 	if w.step == down && !present {
 		rank--
 	}
-	w.run(rank, math.MaxInt, nil, yield)
+	w.run(rank, w.tree.Len(), nil, yield)
 }
 
+// slice runs over the positions [from, to) in the walk's direction.
 func (w walker[K, V]) slice(from, to int, yield func(K, V) bool) {
-	if from, to = bptree.Clamp(from, to, w.list.Len()); from < to {
-		last, _, _ := w.list.At(w.rankOf(to - 1))
-		w.run(w.rankOf(from), to-from, &last, yield)
+	from, to = bptree.Clamp(from, to, w.tree.Len())
+	if from == to {
+		return
 	}
+	last, _, _ := w.tree.At(w.rankOf(to - 1))
+	w.run(w.rankOf(from), to-from, &last, yield)
 }
 
-// run yields up to limit entries from a rank on, and none beyond the key last
-// if there is one.
+// run yields up to limit entries from a rank on, and none beyond the key last if
+// there is one. It reads a leaf at a time. A write may move any entry, so after one
+// it finds its place again by key.
 func (w walker[K, V]) run(rank, limit int, last *K, yield func(K, V) bool) {
-	l, start := w.list, w.list.Writes()
-	for 0 <= rank && rank < l.Len() {
-		leaf, slot := l.Leaf(rank)
-		writes := l.Writes()
-		bounded := last != nil && writes != start // until a write, limit is enough
-		for ; uint(slot) < uint(len(leaf)); slot += w.step {
+	t := w.tree
+	checkLast := false // until a write, limit alone ends the loop at last
+	for 0 <= rank && rank < t.Len() {
+		leaf, slot := t.Leaf(rank)
+		writes := t.Writes()
+		for ; uint(slot) < uint(len(leaf)); slot += w.step { // -1 is a huge uint
 			key := leaf[slot].Key
-			if limit--; bounded && w.beyond(key, *last) || !yield(key, leaf[slot].Value) || limit == 0 {
+			if checkLast && w.beyond(key, *last) {
 				return
 			}
-			if l.Writes() != writes {
+			if !yield(key, leaf[slot].Value) {
+				return
+			}
+			limit--
+			if limit == 0 {
+				return
+			}
+			if t.Writes() != writes {
 				rank = w.rankAfter(key)
+				checkLast = last != nil
 				break
 			}
 			rank += w.step
@@ -67,6 +78,7 @@ func (w walker[K, V]) run(rank, limit int, last *K, yield func(K, V) bool) {
 	}
 }
 
+// beyond reports whether key comes after last in the walk's direction.
 func (w walker[K, V]) beyond(key, last K) bool {
 	if w.step == up {
 		return w.compare(key, last) > 0
@@ -76,11 +88,11 @@ func (w walker[K, V]) beyond(key, last K) bool {
 
 // rankAfter finds the walk's place again, whether or not key is still there.
 func (w walker[K, V]) rankAfter(key K) int {
-	spot, found := bptree.FindFunc(w.list, key, w.compare)
+	path, found := bptree.FindFunc(w.tree, key, w.compare)
 	if w.step == up && found == nil {
-		return w.list.Rank(spot)
+		return w.tree.Rank(path)
 	}
-	return w.list.Rank(spot) + w.step
+	return w.tree.Rank(path) + w.step
 }
 
 func keys[K, V any](entries iter.Seq2[K, V]) iter.Seq[K] {

@@ -11,7 +11,7 @@
 // A short string thus costs two bytes beyond its text, where a []string costs
 // sixteen, and the garbage collector has no pointers to follow. In return every
 // operation but Push takes linear time: reads walk the entries, and edits move
-// the bytes behind the spot. Reads do not allocate.
+// the bytes behind the entry edited. Reads do not allocate.
 //
 // The previous size takes one byte up to 253 and five beyond, so one edit can
 // widen the field of entry after entry. Such a cascade is rewritten in one pass.
@@ -23,6 +23,12 @@
 //
 // A list holds up to 3.8 GiB, or half that where an int has 32 bits, but suits
 // a few hundred short entries. For more use package quicklist.
+//
+// In JSON, a list is its stored form in base64.
+//
+// The layout and the edits are in internal/rawziplist, and the listpack in
+// internal/listpack, both at the module's root: Redis's hash, list and sorted set
+// use them too.
 //
 // Any number of goroutines may read a List at once. A write needs the caller's
 // lock.

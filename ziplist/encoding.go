@@ -23,7 +23,11 @@ func (l *List) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return classify(err)
 	}
-	*l = List{entries.Clone(), l.writes + 1}
+	if err := checkMemory(uint64(len(data))); err != nil {
+		return err
+	}
+	l.entries = entries.Clone()
+	l.writes++
 	return nil
 }
 
@@ -37,6 +41,9 @@ func (l *List) AppendListpack(dst []byte) []byte { return listpack.Append(dst, &
 // FromListpack returns a list of the entries of a listpack, whichever server
 // wrote it. It fails with [ErrCorrupt] or [ErrTooLarge].
 func FromListpack(data []byte) (*List, error) {
+	if err := checkMemory(uint64(len(data))); err != nil {
+		return nil, err
+	}
 	l := new(List)
 	l.entries.Grow(len(data))
 	fits := true
@@ -57,6 +64,7 @@ func FromListpack(data []byte) (*List, error) {
 	return l, nil
 }
 
+// classify wraps the fault of stored bytes in the package's own error.
 func classify(err error) error {
 	if errors.Is(err, rawziplist.ErrTooLarge) {
 		return fmt.Errorf("%w: %w", ErrTooLarge, err)

@@ -46,7 +46,8 @@ func check(l *List, want []string) error {
 	}
 	next := len(want)
 	for i, e := range l.Backward() {
-		if next--; i != next || e.String() != want[i] {
+		next--
+		if i != next || e.String() != want[i] {
 			return fmt.Errorf("backward: %q at %d, want %q at %d", e, i, want[next], next)
 		}
 	}

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/marrow/marrow/internal/memlimit"
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/rawziplist"
 )
 
 var (
 	// ErrInvalid reports an index out of range.
 	ErrInvalid = errors.New("ziplist: invalid argument")
-	// ErrTooLarge reports a list that would pass the size limit.
+	// ErrTooLarge reports a list that would pass the size limit, or take the
+	// process past GOMEMLIMIT.
 	ErrTooLarge = errors.New("ziplist: too large")
 	// ErrCorrupt reports bytes that are not a ziplist, or not a listpack.
 	ErrCorrupt = errors.New("ziplist: corrupt data")
@@ -20,6 +23,13 @@ var (
 // A List is a sequence of strings. The zero List is empty and ready to use.
 // Copy one with [List.Clone], not by assignment.
 type List struct {
+	_ nocopy.Marker
+	listState
+}
+
+// listState is embedded so that the methods in text.go work on a List that is passed
+// by value.
+type listState struct {
 	entries rawziplist.List
 	writes  uint64 // tells a loop that its offset is stale
 }
@@ -63,7 +73,16 @@ func (l *List) Index(value string) (int, bool) {
 // Push appends value in amortized constant time. It fails only with
 // [ErrTooLarge].
 func (l *List) Push(value string) error {
-	return l.wrote(l.entries.Push(rawziplist.Of(value)), value)
+	if len(value) > l.entries.Spare()-rawziplist.MaxOverhead {
+		if err := l.reserve(value); err != nil {
+			return err
+		}
+	}
+	if !l.entries.Push(rawziplist.Of(value)) {
+		return l.errFull(value)
+	}
+	l.writes++
+	return nil
 }
 
 // Insert puts value before entry i, or at the end if i is Len. On [ErrInvalid]
@@ -73,19 +92,40 @@ func (l *List) Insert(i int, value string) error { return l.splice(i, 0, value) 
 // Set replaces entry i. On [ErrInvalid] or [ErrTooLarge] the list is unchanged.
 func (l *List) Set(i int, value string) error { return l.splice(i, 1, value) }
 
+// splice puts value in the place of the remove entries, 0 or 1, from position i on.
 func (l *List) splice(i, remove int, value string) error {
 	if i < 0 || i > l.Len()-remove {
 		return fmt.Errorf("%w: index %d in a list of %d", ErrInvalid, i, l.Len())
 	}
-	return l.wrote(l.entries.Splice(l.entries.Offset(i), remove, rawziplist.Of(value)), value)
-}
-
-func (l *List) wrote(fitted bool, value string) error {
-	if !fitted {
-		return fmt.Errorf("%w: no room for %d bytes beside %d", ErrTooLarge, len(value), l.Size())
+	if err := l.reserve(value); err != nil {
+		return err
+	}
+	if !l.entries.Splice(l.entries.Offset(i), remove, rawziplist.Of(value)) {
+		return l.errFull(value)
 	}
 	l.writes++
 	return nil
+}
+
+// reserve checks that the memory limit allows for writing value. That may take a
+// copy of it, and a new buffer that is a quarter larger.
+func (l *List) reserve(value string) error {
+	size := uint64(len(value))
+	if len(value) > l.entries.Spare()-rawziplist.MaxOverhead {
+		size += uint64(l.Size()) + uint64(max(len(value), l.Size()/4))
+	}
+	return checkMemory(size)
+}
+
+func checkMemory(size uint64) error {
+	if !memlimit.Allows(size) {
+		return fmt.Errorf("%w: %d more bytes would pass the memory limit (GOMEMLIMIT)", ErrTooLarge, size)
+	}
+	return nil
+}
+
+func (l *List) errFull(value string) error {
+	return fmt.Errorf("%w: %d bytes do not fit beside %d", ErrTooLarge, len(value), l.Size())
 }
 
 // Delete removes entry i and reports whether there was one.
@@ -104,18 +144,22 @@ func (l *List) DeleteSlice(from, to int) int {
 }
 
 // All yields each position and its entry, first to last. The loop may change
-// the list: it goes on with whatever is then at the next position. To delete
-// while looping, use [List.Backward].
+// the list: it goes on with whatever is then at the next position, and ends at
+// the length that the list had at its start. To delete while looping, use
+// [List.Backward]; as ever, each edit takes linear time.
 func (l *List) All() iter.Seq2[int, Entry] {
 	return func(yield func(int, Entry) bool) {
-		for i, at, writes := 0, 0, l.writes; i < l.Len(); i++ {
+		at, writes, end := 0, l.writes, l.Len()
+		for i := 0; i < min(end, l.Len()); i++ {
 			if writes != l.writes {
-				at, writes = l.entries.Offset(i), l.writes
+				at = l.entries.Offset(i)
+				writes = l.writes
 			}
-			var e rawziplist.Entry
-			if e, at = l.entries.Read(at); !yield(i, Entry{e}) {
+			e, next := l.entries.Read(at)
+			if !yield(i, Entry{e}) {
 				return
 			}
+			at = next
 		}
 	}
 }
@@ -128,10 +172,12 @@ func (l *List) Backward() iter.Seq2[int, Entry] {
 		at, writes := l.entries.End(), l.writes
 		for i := l.Len() - 1; i >= 0; i = min(i, l.Len()) - 1 {
 			if writes != l.writes {
-				at, writes = l.entries.Offset(i+1), l.writes
+				at = l.entries.Offset(i + 1)
+				writes = l.writes
 			}
 			at = l.entries.Prev(at)
-			if e, _ := l.entries.Read(at); !yield(i, Entry{e}) {
+			e, _ := l.entries.Read(at)
+			if !yield(i, Entry{e}) {
 				return
 			}
 		}
@@ -139,7 +185,7 @@ func (l *List) Backward() iter.Seq2[int, Entry] {
 }
 
 // Clear removes all entries and releases their memory.
-func (l *List) Clear() { *l = List{writes: l.writes + 1} }
+func (l *List) Clear() { l.listState = listState{writes: l.writes + 1} }
 
 // Clone returns an independent copy.
-func (l *List) Clone() *List { return &List{entries: l.entries.Clone()} }
+func (l *List) Clone() *List { return &List{listState: listState{entries: l.entries.Clone()}} }

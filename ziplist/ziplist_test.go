@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/marrow/marrow/internal/rdb/rdbtest"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -23,7 +24,8 @@ func TestWalksAgreeThroughCascades(t *testing.T) {
 		}
 		insert(0, strings.Repeat("y", 300))
 		l.Delete(0)
-		if want = want[1:]; check(l, want) != nil {
+		want = want[1:]
+		if check(l, want) != nil {
 			t.Fatalf("entries of %d bytes, delete: %v", size, check(l, want))
 		}
 		for i := 5; i >= 0; i-- {
@@ -120,11 +122,45 @@ func TestWritesInsideALoop(t *testing.T) {
 	}
 }
 
+func TestALoopThatPushesEnds(t *testing.T) {
+	l := of("a", "b")
+	for i, e := range l.All() {
+		if err := l.Push(e.String()); err != nil || i >= 2 {
+			t.Fatalf("position %d, error %v", i, err)
+		}
+	}
+	if err := check(l, []string{"a", "b", "a", "b"}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestGrowthKeepsToTheMemoryLimit(t *testing.T) {
+	huge := strings.Repeat("x", 16<<20)
+	big, l := of(huge), of("a")
+	for _, c := range []struct {
+		data []byte
+		try  func(data []byte) error
+	}{
+		{nil, func([]byte) error { return l.Push(huge) }},
+		{nil, func([]byte) error { return l.Insert(0, huge) }},
+		{nil, func([]byte) error { return l.Set(0, huge) }},
+		{nil, func([]byte) error { return big.Push(huge[:1<<15]) }},
+		{stored(big), l.UnmarshalBinary},
+		{big.AppendListpack(nil), func(data []byte) error { _, err := FromListpack(data); return err }},
+	} {
+		rdbtest.PastTheLimit(t, c.data, ErrTooLarge, c.try)
+	}
+	if err := check(l, []string{"a"}); err != nil || big.Len() != 1 {
+		t.Errorf("a refused write changed its list: %v", err)
+	}
+}
+
 func TestStringOutlivesWrites(t *testing.T) {
 	l := of("first", "other")
 	e, _ := l.At(0)
 	kept := e.String()
-	if l.Delete(0); kept != "first" {
+	l.Delete(0)
+	if kept != "first" {
 		t.Errorf("the string became %q", kept)
 	}
 }

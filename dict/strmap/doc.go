@@ -15,7 +15,8 @@
 // map use package dict.
 //
 // [Map.MarshalBinary] gives a payload for Redis's RESTORE, and
-// [Map.UnmarshalBinary] takes one from DUMP. Fields do not expire.
+// [Map.UnmarshalBinary] takes one from DUMP. Fields do not expire. In JSON, a map
+// is that payload in base64.
 //
 // Any number of goroutines may read a Map at once. A write needs the caller's
 // lock.

@@ -1,6 +1,7 @@
 package strmap
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -9,20 +10,21 @@ import (
 	"github.com/marrow/marrow/internal/rdb"
 )
 
-var errs = rdb.NewErrors("strmap")
-
 var (
 	// ErrCorrupt reports a payload that is damaged or cut short, or repeats a
 	// field.
-	ErrCorrupt = errs.Corrupt
+	ErrCorrupt = errors.New("strmap: corrupt data")
 	// ErrWrongType reports the payload of something other than a hash.
-	ErrWrongType = errs.WrongType
+	ErrWrongType = errors.New("strmap: wrong type")
 	// ErrUnsupported reports a payload from a server newer than Redis 8.8 or
-	// Valkey 9.1, or of a hash with field expiry.
-	ErrUnsupported = errs.Unsupported
-	// ErrTooLarge reports a payload with a part that this machine cannot address.
-	ErrTooLarge = errs.TooLarge
+	// Valkey 9.1, or of a hash with a field that is set to expire.
+	ErrUnsupported = errors.New("strmap: unsupported data")
+	// ErrTooLarge reports a payload whose value would take the process past
+	// GOMEMLIMIT, or has a part that this machine cannot address.
+	ErrTooLarge = errors.New("strmap: too large")
 )
+
+var errs = &rdb.Errors{Corrupt: ErrCorrupt, WrongType: ErrWrongType, Unsupported: ErrUnsupported, TooLarge: ErrTooLarge}
 
 // MarshalBinary returns the map as a DUMP payload of version 9, which RESTORE
 // takes from Redis 6.2 on and in Valkey. It never fails, and the same writes
@@ -37,7 +39,8 @@ func (m *Map) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	// A dict's order depends on its random seed, so the fields are sorted.
 	type pair struct{ field, value string }
-	sorted, size := make([]pair, 0, m.Len()), rdb.Framing
+	sorted := make([]pair, 0, m.Len())
+	size := rdb.Framing
 	for field, value := range m.All() {
 		sorted = append(sorted, pair{field, value})
 		size += rdb.StringSize(field) + rdb.StringSize(value)
@@ -56,9 +59,11 @@ func (m *Map) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, max(size, 0)) // strings that share their bytes can overflow the sum
-	dst = rdb.AppendLength(append(dst, rdb.TypeHash), uint64(len(sorted)))
+	dst = append(dst, rdb.TypeHash)
+	dst = rdb.AppendLength(dst, uint64(len(sorted)))
 	for _, p := range sorted {
-		dst = rdb.AppendString(rdb.AppendString(dst, p.field), p.value)
+		dst = rdb.AppendString(dst, p.field)
+		dst = rdb.AppendString(dst, p.value)
 	}
 	return rdb.Seal(dst, start), nil
 }
@@ -67,26 +72,35 @@ func (m *Map) AppendBinary(dst []byte) ([]byte, error) {
 // 6.2 to 8.8 or Valkey. It keeps no reference to data. On an error the map is
 // unchanged.
 func (m *Map) UnmarshalBinary(data []byte) error {
-	loaded := Map{writes: m.writes + 1}
+	var loaded Map
 	loaded.small.Grow(min(len(data), 2*maxPackedLen*maxPackedString))
-	// Searching the ziplist for each field would take quadratic time. A field
-	// whose bit is still off here is new for certain.
-	var seen [8192 / 8]byte
+	var seen fieldFilter
 	err := rdb.ReadHash(data, errs, func(field, value string) bool {
-		if loaded.large == nil && loaded.fits(field, len(value), false) {
-			h := dict.Murmur2(field)
-			if at, bit := &seen[h>>3%uint64(len(seen))], byte(1)<<(h&7); *at&bit == 0 {
-				*at |= bit
-				loaded.put(0, false, field, rawziplist.Of(value))
-				return true
-			}
+		if loaded.Packed() && loaded.fits(field, len(value), false) && seen.add(field) {
+			loaded.put(0, false, field, rawziplist.Of(value))
+			return true
 		}
 		_, present := loaded.Set(field, value)
 		return !present
 	})
-	if err == nil {
-		loaded.small = loaded.small.Clone() // without the spare room
-		*m = loaded
+	if err != nil {
+		return err
 	}
-	return err
+	m.small = loaded.small.Clone() // without the spare capacity
+	m.large = loaded.large
+	m.writes++
+	return nil
+}
+
+// A fieldFilter is a Bloom filter with one bit for each field. It spares loading
+// most searches of the ziplist for a duplicate, which would take quadratic time.
+type fieldFilter [8192 / 8]byte
+
+// add records a field, and reports whether it is new for certain.
+func (f *fieldFilter) add(field string) bool {
+	bit := dict.Murmur2(field) % uint64(8*len(f))
+	mask := byte(1) << (bit % 8)
+	isNew := f[bit/8]&mask == 0
+	f[bit/8] |= mask
+	return isNew
 }

@@ -88,11 +88,54 @@ func TestStoredDamageIsRefused(t *testing.T) {
 	}
 }
 
+// The bodies hold a: 1 and b: xy. Those in which a field expires, and the first of
+// those in which none does, are what Redis 8.8 and Valkey 9.1 wrote.
+func TestStoredHashesWithExpiryFields(t *testing.T) {
+	const redis, valkey = 14, 80
+	const earliest, never = " c155bacba2010000 ", " ffffffffffffffff "
+	for _, c := range []struct {
+		version uint16
+		body    string
+		want    error
+	}{
+		{redis, "19" + earliest + "17 17000000 0600 816202 82787903 0001 816102 0101 0001 ff", nil},
+		{redis, "18" + earliest + "02 00 0162 027879 00 0161 c001", nil},
+		{valkey, "16 02 0161 c001" + never + "0162 027879" + never, nil},
+
+		{redis, "19" + earliest + "1f 1f000000 0600 816102 0101 f4" + earliest + "09 816202 82787903 0001 ff", ErrUnsupported},
+		{redis, "18" + earliest + "02 00 0162 027879 01 0161 c001", ErrUnsupported},
+		{valkey, "16 02 0161 c001" + earliest + "0162 027879" + never, ErrUnsupported},
+
+		// Each server's number means something else to the other.
+		{valkey, "18" + earliest + "02 00 0162 027879 00 0161 c001", ErrUnsupported},
+		{redis, "16 02 0161 c001" + never + "0162 027879" + never, ErrUnsupported},
+
+		{redis, "19" + earliest + "0c 0c000000 0200 816102 0101 ff", ErrCorrupt},        // no expiry
+		{redis, "19" + earliest + "0f 0f000000 0300 816102 0101 816102 ff", ErrCorrupt}, // a word for one
+		{redis, "18" + earliest + "02 00 0161 c001 00 0161 c001", ErrCorrupt},           // a field twice
+		{valkey, "16 01 0161 c001 ffff", ErrCorrupt},
+	} {
+		m, want := of("kept", "value")
+		if c.want == nil {
+			want = map[string]string{"a": "1", "b": "xy"}
+		}
+		err := m.UnmarshalBinary(rdbtest.WithVersion(rdbtest.SealHex(c.body), c.version))
+		if !errors.Is(err, c.want) || check(m, want) != nil {
+			t.Errorf("%s: error %v, want %v; %v", c.body, err, c.want, check(m, want))
+		}
+	}
+}
+
 func FuzzUnmarshalBinary(f *testing.F) {
+	f.Add([]byte("\x16\x01\x01a\x01b\xff\xff\xff\xff\xff\xff\xff\xff"))
+	f.Add([]byte("\x18earliest\x01\x00\x01a\x01b"))
+	f.Add([]byte("\x19earliest\x0e\x0e\x00\x00\x00\x03\x00\x81a\x02\x01\x01\x00\x01\xff"))
 	rdbtest.Fuzz(f, "hash", func(t *testing.T, payload []byte) {
 		m, want := of("kept", "value")
-		if m.UnmarshalBinary(payload) == nil {
-			want = maps.Collect(m.All())
+		for _, version := range []uint16{14, 80} { // some types are Redis's alone, or Valkey's
+			if m.UnmarshalBinary(rdbtest.WithVersion(payload, version)) == nil {
+				want = maps.Collect(m.All())
+			}
 		}
 		var again Map
 		if err := errors.Join(check(m, want), again.UnmarshalBinary(stored(m)), check(&again, want)); err != nil {

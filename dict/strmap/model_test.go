@@ -125,7 +125,8 @@ func (m *machine) Read(t *rapid.T) {
 	value, present := m.m.Get(field)
 	m.expect(t, "Get", field, value, present)
 	field, value, present = m.m.Random()
-	if m.expect(t, "Random", field, value, present); present != (len(m.model) > 0) {
+	m.expect(t, "Random", field, value, present)
+	if present != (len(m.model) > 0) {
 		t.Fatalf("Random gave %t among %d fields", present, len(m.model))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/marrow/marrow/dict"
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/redisint"
 )
@@ -28,9 +29,21 @@ const (
 // A Map holds a string value for each of its fields. The zero Map is empty and
 // ready to use. Copy one with [Map.Clone], not by assignment.
 type Map struct {
-	small  rawziplist.List           // in use while large is nil
-	large  *dict.Map[string, string] // never empty
-	writes uint64                    // tells a loop that its copy is stale
+	_ nocopy.Marker
+	mapState
+}
+
+// mapState is embedded so that the methods in text.go work on a Map that is passed
+// by value.
+//
+// Invariants:
+//   - While large is nil, small alternates distinct fields and their values, within
+//     the limits of the packed form.
+//   - Otherwise small is empty, and large is not.
+type mapState struct {
+	small  rawziplist.List
+	large  *dict.Map[string, string]
+	writes uint64 // tells a loop over the packed form that its copy is stale
 }
 
 // Len returns the number of fields.
@@ -46,7 +59,8 @@ func (m *Map) Packed() bool { return m.large == nil }
 
 // find returns the offset of a packed field, and its value.
 func (m *Map) find(field string) (at int, value rawziplist.Entry, present bool) {
-	if at, _, present = m.small.FindKey(field); present {
+	at, _, present = m.small.FindKey(field)
+	if present {
 		value, _ = m.small.Read(m.small.Skip(at, 1))
 	}
 	return at, value, present
@@ -71,7 +85,8 @@ func (m *Map) Set(field, value string) (prev string, present bool) {
 	if m.fits(field, len(value), present) {
 		m.put(at, present, field, rawziplist.Of(value))
 	} else {
-		m.unpack().Set(field, value)
+		m.unpack()
+		m.large.Set(field, value)
 	}
 	return prev, present
 }
@@ -93,23 +108,26 @@ func (m *Map) put(at int, present bool, field string, value rawziplist.Entry) {
 	}
 }
 
-func (m *Map) unpack() *dict.Map[string, string] {
-	large := new(dict.Map[string, string])
+// unpack changes a packed map to the large form.
+func (m *Map) unpack() {
+	m.large = new(dict.Map[string, string])
 	for field, value := range pairs(&m.small) {
-		large.Set(field.String(), value.String())
+		m.large.Set(field.String(), value.String())
 	}
-	*m = Map{large: large, writes: m.writes + 1}
-	return large
+	m.small = rawziplist.List{}
+	m.writes++
 }
 
+// pairs yields the entries of l two by two.
 func pairs(l *rawziplist.List) iter.Seq2[rawziplist.Entry, rawziplist.Entry] {
 	return func(yield func(field, value rawziplist.Entry) bool) {
 		for at := 0; at < l.End(); {
-			var field, value rawziplist.Entry
-			field, at = l.Read(at)
-			if value, at = l.Read(at); !yield(field, value) {
+			field, valueAt := l.Read(at)
+			value, next := l.Read(valueAt)
+			if !yield(field, value) {
 				return
 			}
+			at = next
 		}
 	}
 }
@@ -136,7 +154,7 @@ func (m *Map) Incr(field string, by int64) (int64, error) {
 	switch {
 	case present && !isInt:
 		return 0, fmt.Errorf("%w: field %.40q holds %.40q, not an integer", ErrInvalid, field, old.String())
-	case (sum < n) != (by < 0):
+	case (sum < n) != (by < 0): // it has wrapped around
 		return 0, fmt.Errorf("%w: field %.40q holds %d, to which %d cannot be added", ErrOverflow, field, n, by)
 	case m.large == nil && m.fits(field, redisint.MaxDigits, present):
 		m.put(at, present, field, rawziplist.OfInt(sum))
@@ -149,7 +167,8 @@ func (m *Map) Incr(field string, by int64) (int64, error) {
 // Delete removes a field, as HDEL does, and returns the value it had.
 func (m *Map) Delete(field string) (prev string, present bool) {
 	if m.large != nil {
-		if prev, present = m.large.Delete(field); m.large.Len() == 0 {
+		prev, present = m.large.Delete(field)
+		if m.large.Len() == 0 {
 			m.Clear()
 		}
 		return prev, present
@@ -178,9 +197,8 @@ func (m *Map) Random() (field, value string, ok bool) {
 }
 
 // All yields each field and its value, in no particular order, as HGETALL does.
-// The loop may change the map, with the promises of a built-in map: a field
-// that stays is yielded once, with its value at that moment; one deleted before
-// its turn is not yielded; one added may or may not be.
+// The loop may change the map: a field that stays is yielded once, with its value
+// at that moment; one deleted before its turn is not yielded, nor is a new one.
 //
 // The strings of a packed map share one allocation, like those of
 // strings.Split.
@@ -188,6 +206,7 @@ func (m *Map) All() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		if large := m.large; large != nil {
 			for field, value := range large.All() {
+				// Clear and UnmarshalBinary replace the dict, and leave the old one full.
 				if m.large != large || !yield(field, value) {
 					return
 				}
@@ -224,12 +243,15 @@ func (m *Map) Values() iter.Seq[string] {
 }
 
 // Clear removes all fields and releases their memory.
-func (m *Map) Clear() { *m = Map{writes: m.writes + 1} }
+func (m *Map) Clear() { m.mapState = mapState{writes: m.writes + 1} }
 
 // Clone returns an independent copy.
 func (m *Map) Clone() *Map {
+	c := new(Map)
 	if m.large != nil {
-		return &Map{large: m.large.Clone()}
+		c.large = m.large.Clone()
+	} else {
+		c.small = m.small.Clone()
 	}
-	return &Map{small: m.small.Clone()}
+	return c
 }

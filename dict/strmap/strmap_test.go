@@ -1,6 +1,7 @@
 package strmap
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -34,7 +35,8 @@ func TestLimitsAreInclusive(t *testing.T) {
 		if _, err := m.Incr("f2", 1); err != nil || !m.Packed() {
 			t.Errorf("%s: not packed at the limit, error %v", name, err)
 		}
-		if write(m); m.Packed() || m.Len() < 512 {
+		write(m)
+		if m.Packed() || m.Len() < 512 {
 			t.Errorf("%s: %d fields, packed: %t", name, m.Len(), m.Packed())
 		}
 	}
@@ -49,6 +51,11 @@ func TestWritesInsideALoop(t *testing.T) {
 		"delete this": {func(m *Map, _ map[string]string, field string) { m.Delete(field) }, 20},
 		"clear":       {func(m *Map, _ map[string]string, _ string) { m.Clear() }, 1},
 		"load none":   {func(m *Map, _ map[string]string, _ string) { _ = m.UnmarshalBinary(stored(new(Map))) }, 1},
+		"add more": {func(m *Map, _ map[string]string, field string) {
+			for i := range 30 {
+				m.Set(fmt.Sprint(field, "+", i), "")
+			}
+		}, 20},
 		"delete the others": {func(m *Map, model map[string]string, field string) {
 			for other := range model {
 				if other != field {

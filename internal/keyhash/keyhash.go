@@ -13,9 +13,11 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/marrow/marrow/internal/prefetch"
 	"github.com/marrow/marrow/internal/view"
 )
 
+// A method is how a Hasher treats its keys.
 type method uint8
 
 const (
@@ -23,7 +25,7 @@ const (
 	byInteger        // K is an integer type of 4 or 8 bytes
 	byString         // K is a string type
 	byRuntime        // any other K
-	byCaller
+	byCaller         // a function from NewFunc
 )
 
 // A Hasher comes from [New] or [NewFunc], and may be copied.
@@ -34,13 +36,15 @@ type Hasher[K comparable] struct {
 }
 
 type seeds struct {
-	secret [2]uint64
-	seed   maphash.Seed
+	secret [2]uint64    // for integers and short strings
+	seed   maphash.Seed // for all else
 }
 
 // New returns a hasher with a random seed.
 func New[K comparable]() Hasher[K] {
-	h := Hasher[K]{method: byRuntime, seeds: seeds{[2]uint64{rand.Uint64(), rand.Uint64()}, maphash.MakeSeed()}}
+	h := Hasher[K]{method: byRuntime}
+	h.secret = [2]uint64{rand.Uint64(), rand.Uint64()}
+	h.seed = maphash.MakeSeed()
 	switch reflect.TypeFor[K]().Kind() {
 	case reflect.Int, reflect.Int32, reflect.Int64, reflect.Uint, reflect.Uint32, reflect.Uint64, reflect.Uintptr:
 		h.method = byInteger
@@ -61,7 +65,17 @@ func (h *Hasher[K]) IsZero() bool { return h.method == unchosen }
 // ReadsStrings reports whether K is a string type whose bytes Sum reads.
 func (h *Hasher[K]) ReadsStrings() bool { return h.method == byString }
 
-// Sum reads key as the type that it is built on, which a type switch cannot do
+// Prefetch starts loading the bytes of a key, if ReadsStrings is true. Doing so for
+// several keys before hashing any lets their cache misses overlap.
+func (h *Hasher[K]) Prefetch(key K) {
+	if unsafe.Sizeof(key) == unsafe.Sizeof("") && h.method == byString {
+		prefetch.Value(unsafe.StringData(*(*string)(unsafe.Pointer(&key))))
+	}
+}
+
+// Sum returns the hash of key.
+//
+// It reads key as the type that it is built on, which a type switch cannot do
 // for named types. The sizes are constants in each instantiation, so the cases
 // that cannot apply cost nothing.
 func (h *Hasher[K]) Sum(key K) uint64 {
@@ -78,6 +92,8 @@ func (h *Hasher[K]) Sum(key K) uint64 {
 	return maphash.Comparable(h.seed, key)
 }
 
+// text hashes a string. One of up to 16 bytes is read as two words, which overlap if
+// it is shorter; the length tells apart strings that give the same words.
 func (h *seeds) text(key string) uint64 {
 	s := view.Bytes(key)
 	var front, back uint64 // between them, every byte of s
@@ -106,6 +122,8 @@ func (h *Hasher[K]) Scramble(x uint64) uint64 {
 	return fold(fold(x^h.secret[0], oddPhi)^h.secret[1], oddPi)
 }
 
+// fold multiplies to 128 bits and combines the halves. It is generic only so that it
+// is inlined in packages that do not import this one.
 func fold[W ~uint64](a, b W) uint64 {
 	hi, lo := bits.Mul64(uint64(a), uint64(b))
 	return hi ^ lo

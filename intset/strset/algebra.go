@@ -1,15 +1,17 @@
 package strset
 
-import "iter"
+import (
+	"iter"
 
-// Union returns a new set of the members of either set, as SUNION does.
+	"github.com/marrow/marrow/intset"
+)
+
+// Union returns a new set of the members of either set, as SUNION does. Here
+// and in the other operations on two sets, a nil set is empty.
 func (s *Set) Union(other *Set) *Set {
+	s, other = orEmpty(s), orEmpty(other)
 	if s.Packed() && other.Packed() {
-		result := &Set{small: *s.small.Union(&other.small)}
-		if result.Len() > maxPackedLen {
-			result.unpack()
-		}
-		return result
+		return ofInts(s.ints().Union(other.ints()))
 	}
 	smaller, larger := bySize(s, other)
 	result := larger.Clone()
@@ -22,8 +24,9 @@ func (s *Set) Union(other *Set) *Set {
 // Intersection returns a new set of the members of both sets, as SINTER does.
 // It takes time in proportion to the smaller set.
 func (s *Set) Intersection(other *Set) *Set {
+	s, other = orEmpty(s), orEmpty(other)
 	if s.Packed() && other.Packed() {
-		return &Set{small: *s.small.Intersection(&other.small)}
+		return ofInts(s.ints().Intersection(other.ints()))
 	}
 	smaller, larger := bySize(s, other)
 	return collect(smaller.filter(larger, true))
@@ -32,16 +35,18 @@ func (s *Set) Intersection(other *Set) *Set {
 // Difference returns a new set of the members of s that other lacks, as SDIFF
 // does.
 func (s *Set) Difference(other *Set) *Set {
+	s, other = orEmpty(s), orEmpty(other)
 	if s.Packed() && other.Packed() {
-		return &Set{small: *s.small.Difference(&other.small)}
+		return ofInts(s.ints().Difference(other.ints()))
 	}
 	return collect(s.filter(other, false))
 }
 
 // IntersectionLen counts the members of both sets, as SINTERCARD does.
 func (s *Set) IntersectionLen(other *Set) (count int) {
+	s, other = orEmpty(s), orEmpty(other)
 	if s.Packed() && other.Packed() {
-		return s.small.IntersectionLen(&other.small)
+		return s.ints().IntersectionLen(other.ints())
 	}
 	smaller, larger := bySize(s, other)
 	for range smaller.filter(larger, true) {
@@ -52,7 +57,24 @@ func (s *Set) IntersectionLen(other *Set) (count int) {
 
 // Equal reports whether both sets have the same members, whatever their forms.
 func (s *Set) Equal(other *Set) bool {
+	s, other = orEmpty(s), orEmpty(other)
 	return s.Len() == other.Len() && s.IntersectionLen(other) == s.Len()
+}
+
+func orEmpty(s *Set) *Set {
+	if s == nil {
+		return new(Set)
+	}
+	return s
+}
+
+// ofInts builds a set around an intset, which it may keep.
+func ofInts(ints *intset.Set) *Set {
+	s := &Set{setState: setState{small: ints}}
+	if s.Len() > maxPackedLen {
+		s.unpack()
+	}
+	return s
 }
 
 func bySize(a, b *Set) (smaller, larger *Set) {

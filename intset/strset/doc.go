@@ -15,7 +15,8 @@
 // If all members are integers anyway, package intset saves parsing them.
 //
 // [Set.MarshalBinary] gives a payload for Redis's RESTORE, and
-// [Set.UnmarshalBinary] takes one from DUMP.
+// [Set.UnmarshalBinary] takes one from DUMP. In JSON, a set is that payload in
+// base64.
 //
 // Any number of goroutines may read a Set at once. A write needs the caller's
 // lock.

@@ -1,26 +1,28 @@
 package strset
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/intset"
 )
 
-var errs = rdb.NewErrors("strset")
-
 var (
 	// ErrCorrupt reports a payload that is damaged or cut short, or repeats a
 	// member.
-	ErrCorrupt = errs.Corrupt
+	ErrCorrupt = errors.New("strset: corrupt data")
 	// ErrWrongType reports the payload of something other than a set.
-	ErrWrongType = errs.WrongType
+	ErrWrongType = errors.New("strset: wrong type")
 	// ErrUnsupported reports a payload from a server newer than Redis 8.8 or
 	// Valkey 9.1.
-	ErrUnsupported = errs.Unsupported
-	// ErrTooLarge reports a payload with a part that this machine cannot address.
-	ErrTooLarge = errs.TooLarge
+	ErrUnsupported = errors.New("strset: unsupported data")
+	// ErrTooLarge reports a payload whose value would take the process past
+	// GOMEMLIMIT, or has a part that this machine cannot address.
+	ErrTooLarge = errors.New("strset: too large")
 )
+
+var errs = &rdb.Errors{Corrupt: ErrCorrupt, WrongType: ErrWrongType, Unsupported: ErrUnsupported, TooLarge: ErrTooLarge}
 
 // MarshalBinary returns the set as a DUMP payload of version 9, which RESTORE
 // takes from Redis 6.2 on and in Valkey. It never fails, and equal sets give
@@ -36,18 +38,22 @@ func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
 		if err != nil {
 			return dst, err
 		}
-		dst = rdb.AppendLength(append(dst, rdb.TypeSetIntset), uint64(len(blob)))
-		return rdb.Seal(append(dst, blob...), start), nil
+		dst = append(dst, rdb.TypeSetIntset)
+		dst = rdb.AppendLength(dst, uint64(len(blob)))
+		dst = append(dst, blob...)
+		return rdb.Seal(dst, start), nil
 	}
 	// A dict's order depends on its random seed, so the members are sorted.
-	sorted, size := make([]string, 0, s.Len()), rdb.Framing
+	sorted := make([]string, 0, s.Len())
+	size := rdb.Framing
 	for member := range s.All() {
 		sorted = append(sorted, member)
 		size += rdb.StringSize(member)
 	}
 	slices.Sort(sorted)
 	dst = slices.Grow(dst, max(size, 0)) // strings that share their bytes can overflow the sum
-	dst = rdb.AppendLength(append(dst, rdb.TypeSet), uint64(len(sorted)))
+	dst = append(dst, rdb.TypeSet)
+	dst = rdb.AppendLength(dst, uint64(len(sorted)))
 	for _, member := range sorted {
 		dst = rdb.AppendString(dst, member)
 	}
@@ -59,12 +65,12 @@ func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
 // are long gone.
 func (s *Set) narrowest() *intset.Set {
 	if s.large == nil {
-		return intset.Of(slices.Collect(s.small.All())...)
+		return intset.Of(slices.Collect(s.ints().All())...)
 	}
 	if s.Len() > maxPackedLen {
 		return new(intset.Set)
 	}
-	return &collect(s.All()).small
+	return collect(s.All()).ints()
 }
 
 // UnmarshalBinary replaces the set with the one in a DUMP payload from Redis
@@ -72,9 +78,9 @@ func (s *Set) narrowest() *intset.Set {
 // unchanged.
 func (s *Set) UnmarshalBinary(data []byte) error {
 	var loaded Set
-	err := rdb.ReadSet(data, errs, loaded.Add)
-	if err == nil {
-		*s = loaded
+	if err := rdb.ReadSet(data, errs, loaded.Add); err != nil {
+		return err
 	}
-	return err
+	s.setState = loaded.setState
+	return nil
 }

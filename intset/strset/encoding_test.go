@@ -10,6 +10,7 @@ import (
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/internal/rdb/rdbtest"
 	"github.com/marrow/marrow/internal/testkit"
+	"github.com/marrow/marrow/intset"
 )
 
 func stored(s *Set) []byte { return testkit.Must(s.MarshalBinary()) }
@@ -48,7 +49,7 @@ func TestStoredGolden(t *testing.T) {
 
 // A server's limit can be raised, and it then writes a longer intset.
 func TestStoredIntsetPastTheLimitLoads(t *testing.T) {
-	var wide Set
+	wide := Set{setState: setState{small: new(intset.Set)}}
 	for v := range int64(600) {
 		wide.small.Add(v)
 	}

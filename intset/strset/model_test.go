@@ -44,7 +44,7 @@ func (m model) fitsPacked() bool {
 
 // check names the first broken invariant of s, or how it differs from want.
 func check(s *Set, want model) error {
-	if s.large != nil && (s.large.Len() == 0 || s.small.Len() > 0) || s.small.Len() > maxPackedLen {
+	if s.large != nil && (s.large.Len() == 0 || s.small != nil) || s.ints().Len() > maxPackedLen {
 		return fmt.Errorf("the wrong form for %d members; packed: %t", s.Len(), s.Packed())
 	}
 	got, yielded := make(model, len(want)), 0
@@ -138,7 +138,8 @@ func TestAlgebra(t *testing.T) {
 		}
 		either, both, only := maps.Clone(inB), model{}, model{}
 		for v := range inA {
-			if either[v] = true; inB[v] {
+			either[v] = true
+			if inB[v] {
 				both[v] = true
 			} else {
 				only[v] = true

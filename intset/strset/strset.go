@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/marrow/marrow/dict"
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/redisint"
 	"github.com/marrow/marrow/intset"
 )
@@ -16,8 +17,30 @@ const maxPackedLen = 512
 // A Set holds distinct strings. The zero Set is empty and ready to use. Copy
 // one with [Set.Clone], not by assignment.
 type Set struct {
-	small intset.Set                  // in use while large is nil
-	large *dict.Map[string, struct{}] // never empty
+	_ nocopy.Marker
+	setState
+}
+
+// setState is embedded so that the methods in text.go work on a Set that is passed
+// by value.
+//
+// Invariants:
+//   - At most one of small and large is not nil.
+//   - small has at most maxPackedLen members, and large has at least one.
+type setState struct {
+	small *intset.Set
+	large *dict.Map[string, struct{}]
+}
+
+// noInts stands in for a nil small. Nothing writes to it.
+var noInts intset.Set
+
+// ints returns the members of a packed set for reading, and none for a large one.
+func (s *Set) ints() *intset.Set {
+	if s.small == nil {
+		return &noInts
+	}
+	return s.small
 }
 
 // Len returns the number of members.
@@ -25,7 +48,7 @@ func (s *Set) Len() int {
 	if s.large != nil {
 		return s.large.Len()
 	}
-	return s.small.Len()
+	return s.ints().Len()
 }
 
 // Packed reports whether the set is still an intset.
@@ -38,13 +61,17 @@ func (s *Set) Contains(member string) bool {
 		return present
 	}
 	v, isInt := redisint.Parse(member)
-	return isInt && s.small.Contains(v)
+	return isInt && s.ints().Contains(v)
 }
 
 // Add adds member, as SADD does, and reports whether it was new.
 func (s *Set) Add(member string) bool {
 	if s.large == nil {
-		if v, isInt := redisint.Parse(member); isInt && (s.small.Len() < maxPackedLen || s.small.Contains(v)) {
+		v, isInt := redisint.Parse(member)
+		if isInt && (s.Len() < maxPackedLen || s.small.Contains(v)) {
+			if s.small == nil {
+				s.small = new(intset.Set)
+			}
 			return s.small.Add(v)
 		}
 		s.unpack()
@@ -53,19 +80,20 @@ func (s *Set) Add(member string) bool {
 	return !present
 }
 
+// unpack changes a packed set to the large form.
 func (s *Set) unpack() {
-	large := new(dict.Map[string, struct{}])
-	for v := range s.small.All() {
-		large.Set(strconv.FormatInt(v, 10), struct{}{})
+	s.large = new(dict.Map[string, struct{}])
+	for v := range s.ints().All() {
+		s.large.Set(strconv.FormatInt(v, 10), struct{}{})
 	}
-	*s = Set{large: large}
+	s.small = nil
 }
 
 // Delete removes member, as SREM does, and reports whether it was there.
 func (s *Set) Delete(member string) bool {
 	if s.large == nil {
 		v, isInt := redisint.Parse(member)
-		return isInt && s.small.Delete(v)
+		return isInt && s.small != nil && s.small.Delete(v)
 	}
 	_, present := s.large.Delete(member)
 	if s.large.Len() == 0 {
@@ -81,10 +109,10 @@ func (s *Set) Random() (string, bool) {
 		member, _, ok := s.large.Random()
 		return member, ok
 	}
-	if s.small.Len() == 0 {
+	if s.ints().Len() == 0 {
 		return "", false
 	}
-	v, _ := s.small.At(rand.IntN(s.small.Len()))
+	v, _ := s.small.At(rand.IntN(s.ints().Len()))
 	return strconv.FormatInt(v, 10), true
 }
 
@@ -92,17 +120,20 @@ func (s *Set) Random() (string, bool) {
 // the set is empty.
 func (s *Set) Pop() (string, bool) {
 	member, ok := s.Random()
-	return member, ok && s.Delete(member)
+	if ok {
+		s.Delete(member)
+	}
+	return member, ok
 }
 
 // All yields the members in no particular order, as SMEMBERS does. The loop may
-// change the set, with the promises of a built-in map: a member that stays is
-// yielded once; one deleted before its turn is not yielded; one added may or
-// may not be.
+// change the set: a member that stays is yielded once; one deleted before its turn
+// is not yielded, nor is a new one.
 func (s *Set) All() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		if large := s.large; large != nil {
 			for member := range large.All() {
+				// Clear and UnmarshalBinary replace the dict, and leave the old one full.
 				if s.large != large || !yield(member) {
 					return
 				}
@@ -111,9 +142,10 @@ func (s *Set) All() iter.Seq[string] {
 		}
 		// The copy holds the loop's place through any write, even a change of
 		// form.
-		for v := range s.small.Clone().All() {
+		for v := range s.ints().Clone().All() {
 			member := strconv.FormatInt(v, 10)
-			if (s.small.Contains(v) || s.Contains(member)) && !yield(member) {
+			present := s.ints().Contains(v) || s.Contains(member) // the first spares parsing
+			if present && !yield(member) {
 				return
 			}
 		}
@@ -121,12 +153,12 @@ func (s *Set) All() iter.Seq[string] {
 }
 
 // Clear removes all members and releases their memory.
-func (s *Set) Clear() { *s = Set{} }
+func (s *Set) Clear() { s.setState = setState{} }
 
 // Clone returns an independent copy.
 func (s *Set) Clone() *Set {
 	if s.large != nil {
-		return &Set{large: s.large.Clone()}
+		return &Set{setState: setState{large: s.large.Clone()}}
 	}
-	return &Set{small: *s.small.Clone()}
+	return ofInts(s.ints().Clone())
 }

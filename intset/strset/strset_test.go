@@ -1,6 +1,7 @@
 package strset
 
 import (
+	"errors"
 	"slices"
 	"testing"
 )
@@ -33,7 +34,8 @@ func TestLimitIsInclusive(t *testing.T) {
 func TestTextThatLooksLikeANumberIsAnotherMember(t *testing.T) {
 	for _, text := range []string{"007", "+7", " 7", "7.0", "-0", "", "18446744073709551623"} {
 		s, want := of("0", "7")
-		if want[text] = true; s.Contains(text) || s.Delete(text) || !s.Add(text) || check(s, want) != nil {
+		want[text] = true
+		if s.Contains(text) || s.Delete(text) || !s.Add(text) || check(s, want) != nil {
 			t.Errorf("%q is taken for an integer", text)
 		}
 	}
@@ -48,6 +50,7 @@ func TestWritesInsideALoop(t *testing.T) {
 		"delete this":     {func(s *Set, member string) { s.Delete(member) }, 20},
 		"widen":           {func(s *Set, _ string) { s.Add("-5000000000") }, 20},
 		"change the form": {func(s *Set, _ string) { s.Add("x") }, 20},
+		"add more":        {func(s *Set, member string) { s.Add(member + "00"); s.Add(member + "x") }, 20},
 		"clear":           {func(s *Set, _ string) { s.Clear() }, 1},
 		"load none":       {func(s *Set, _ string) { _ = s.UnmarshalBinary(stored(new(Set))) }, 1},
 		"delete the rest": {func(s *Set, _ string) {
@@ -63,9 +66,7 @@ func TestWritesInsideALoop(t *testing.T) {
 				if seen[member] {
 					t.Errorf("%s: %q came twice", name, member)
 				}
-				if slices.Contains(all, member) {
-					seen[member] = true
-				}
+				seen[member] = true
 				c.write(s, member)
 			}
 			if len(seen) != c.turns {
@@ -109,4 +110,31 @@ func TestContainsDoesNotAllocate(t *testing.T) {
 			t.Errorf("%v allocations", allocs)
 		}
 	})
+}
+
+func TestNilIsEmpty(t *testing.T) {
+	var none *Set
+	_, all := of(numbers(0, 3)...)
+	bothForms(t, 3, func(t *testing.T, s *Set) {
+		if err := errors.Join(
+			check(s.Union(none), all), check(none.Union(s), all),
+			check(s.Intersection(none), nil), check(none.Intersection(s), nil),
+			check(s.Difference(none), all), check(none.Difference(s), nil),
+		); err != nil {
+			t.Error(err)
+		}
+		if s.IntersectionLen(none) != 0 || s.Equal(none) || !new(Set).Equal(none) {
+			t.Error("IntersectionLen or Equal does not take nil for empty")
+		}
+	})
+}
+
+func TestEmptySetsShareNothing(t *testing.T) {
+	var empty Set
+	for _, s := range []*Set{empty.Clone(), empty.Union(nil), empty.Intersection(nil), empty.Difference(nil)} {
+		s.Add("7")
+	}
+	if empty.Len() != 0 {
+		t.Error("a write to a result reached an empty set")
+	}
 }

@@ -27,24 +27,32 @@ func (a Aggregate) combine(x, y float64) float64 {
 	case Max:
 		return max(x, y)
 	}
-	return number(x + y)
+	return asScore(x + y)
 }
 
-// number turns NaN and -0 into 0.
-func number(score float64) float64 {
+// asScore turns NaN and -0 into 0.
+func asScore(score float64) float64 {
 	if math.IsNaN(score) {
 		return 0
 	}
-	return unsigned(score)
+	return positiveZero(score)
 }
 
+func orEmpty(s *Set) *Set {
+	if s == nil {
+		return new(Set)
+	}
+	return s
+}
+
+// An operand is one set of a union or intersection.
 type operand struct {
 	set    *Set
 	weight float64
 }
 
 // weigh converts its product so that no machine fuses it with the sum.
-func (o operand) weigh(score float64) float64 { return number(float64(score * o.weight)) }
+func (o operand) weigh(score float64) float64 { return asScore(float64(score * o.weight)) }
 
 // operands pairs sets with weights, smallest set first. That is the fast order
 // for an intersection, and the one in which Redis adds, so sums round alike.
@@ -56,12 +64,11 @@ func operands(sets []*Set, weights []float64, how Aggregate) ([]operand, error) 
 		return nil, fmt.Errorf("%w: %d weights for %d sets", ErrInvalid, len(weights), len(sets))
 	case slices.ContainsFunc(weights, math.IsNaN):
 		return nil, fmt.Errorf("%w: a weight is not a number", ErrInvalid)
-	case slices.Contains(sets, nil):
-		return nil, fmt.Errorf("%w: a set is nil", ErrInvalid)
 	}
 	ops := make([]operand, len(sets))
 	for i, s := range sets {
-		if ops[i] = (operand{s, 1}); len(weights) > 0 {
+		ops[i] = operand{orEmpty(s), 1}
+		if len(weights) > 0 {
 			ops[i].weight = weights[i]
 		}
 	}
@@ -74,8 +81,8 @@ func operands(sets []*Set, weights []float64, how Aggregate) ([]operand, error) 
 // are no weights, and a member's products are then combined. A product or sum
 // that is not a number, such as 0 times infinity, counts as 0.
 //
-// A NaN weight, a wrong number of weights, an unknown aggregate or a nil set
-// gives [ErrInvalid].
+// A nil set is empty. A NaN weight, a wrong number of weights or an unknown
+// aggregate gives [ErrInvalid].
 func Union(sets []*Set, weights []float64, how Aggregate) (*Set, error) {
 	ops, err := operands(sets, weights, how)
 	if err != nil {
@@ -85,7 +92,8 @@ func Union(sets []*Set, weights []float64, how Aggregate) (*Set, error) {
 	for _, o := range ops {
 		for member, score := range o.set.All() {
 			score = o.weigh(score)
-			if before, present := scores.Set(member, score); present {
+			before, present := scores.Set(member, score)
+			if present {
 				scores.Set(member, how.combine(before, score))
 			}
 		}
@@ -106,7 +114,7 @@ func fromScores(scores *dict.Map[string, float64]) *Set {
 	for member, score := range scores.All() {
 		l.link(item{Score: score, Member: member})
 	}
-	return &Set{large: l}
+	return &Set{setState: setState{large: l}}
 }
 
 // Intersection is [Union] for the members that are in all of sets, as ZINTER and
@@ -137,26 +145,10 @@ members:
 }
 
 // Difference returns a new set of the members that are in none of the others,
-// with their scores, as ZDIFF and ZDIFFSTORE do.
+// with their scores, as ZDIFF and ZDIFFSTORE do. A nil set is empty.
 func (s *Set) Difference(others ...*Set) *Set {
-	// Looking each member up in every other set is the slower way when those
-	// are many and small: then it pays to gather them in one.
-	total := 0
-	for _, other := range others {
-		total += other.Len()
-	}
-	excluded := func(member string) bool {
-		return slices.ContainsFunc(others, func(other *Set) bool { _, present := other.Score(member); return present })
-	}
-	if len(others) > 1 && total/len(others) < s.Len()/4 {
-		var all dict.Map[string, struct{}]
-		for _, other := range others {
-			for member := range other.All() {
-				all.Set(member, struct{}{})
-			}
-		}
-		excluded = func(member string) bool { _, present := all.Get(member); return present }
-	}
+	s = orEmpty(s)
+	excluded := memberOfAny(others, s.Len())
 	rest := new(Set)
 	for member, score := range s.All() {
 		if !excluded(member) {
@@ -164,4 +156,34 @@ func (s *Set) Difference(others ...*Set) *Set {
 		}
 	}
 	return rest
+}
+
+// memberOfAny returns a test of whether any of sets has a member, which is to be
+// called the given number of times.
+func memberOfAny(sets []*Set, calls int) func(member string) bool {
+	sets = slices.DeleteFunc(slices.Clone(sets), func(s *Set) bool { return s == nil })
+	total := 0
+	for _, s := range sets {
+		total += s.Len()
+	}
+	// Looking a member up in every set is the slower way when they are many and
+	// small: then it pays to gather them in one.
+	if len(sets) > 1 && total/len(sets) < calls/4 {
+		var all dict.Map[string, struct{}]
+		for _, s := range sets {
+			for member := range s.All() {
+				all.Set(member, struct{}{})
+			}
+		}
+		return func(member string) bool {
+			_, present := all.Get(member)
+			return present
+		}
+	}
+	return func(member string) bool {
+		return slices.ContainsFunc(sets, func(s *Set) bool {
+			_, present := s.Score(member)
+			return present
+		})
+	}
 }

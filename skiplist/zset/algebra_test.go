@@ -51,7 +51,8 @@ func TestAlgebraModel(t *testing.T) {
 				continue
 			}
 			it.Score = [...]float64{Sum: it.Score, Min: slices.Min(products), Max: slices.Max(products)}[how]
-			if union = append(union, it); len(products) == len(sets) {
+			union = append(union, it)
+			if len(products) == len(sets) {
 				intersection = append(intersection, it)
 			}
 			if score, present := sets[0].Score(it.Member); present && len(products) == 1 {
@@ -106,6 +107,21 @@ func TestAlgebraRefusals(t *testing.T) {
 		refuse("a NaN weight", two, []float64{1, math.NaN()}, Sum)
 		refuse("an unknown aggregate", two, nil, Max+1)
 		refuse("a negative aggregate", two, nil, -1)
-		refuse("a nil set", []*Set{nil}, nil, Sum)
 	}
+}
+
+func TestNilIsEmpty(t *testing.T) {
+	var none *Set
+	inBothForms(t, three, func(t *testing.T, s *Set) {
+		sets := []*Set{nil, s, nil}
+		if err := errors.Join(
+			check(testkit.Must(Union(sets, []float64{5, 1, 5}, Sum)), []item{c, a, b}),
+			check(testkit.Must(Intersection(sets, nil, Sum)), nil),
+			check(s.Difference(none), []item{c, a, b}),
+			check(s.Difference(none, of(a), none), []item{c, b}),
+			check(none.Difference(sets...), nil),
+		); err != nil || sets[0] != nil || sets[1] != s {
+			t.Errorf("%v; the operands are %v", err, sets)
+		}
+	})
 }

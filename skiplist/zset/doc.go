@@ -4,7 +4,8 @@
 //
 // Up to 128 members of up to 64 bytes, a set is one ziplist. Past either limit
 // it becomes a skip list for the order and a dict for the scores, until it is
-// empty again.
+// empty again. The skip list is that of package skiplist: a counted B+ tree, in
+// skiplist/internal/bptree.
 //
 //	packed   | "cy" | 11 | "ann" | 30 | "bo" | 30 |
 //
@@ -31,14 +32,19 @@
 // # Writes during a loop
 //
 // A loop may change the set that it ranges over. It then goes on with the first
-// member beyond the score and member just yielded. So a member that is moved
-// ahead of the loop is met again: to change every score, range over a Clone.
+// member beyond the score and member just yielded, and yields no more members than
+// the set had at its start. It may delete the member just yielded or change its
+// score, and still meets every member once. Other members that it adds or moves
+// ahead of itself are met there, and count towards that number in the place of the
+// last ones: to do that and still visit every old member, range over a Clone.
+//
 // Every string that a set returns stays valid whatever is written later.
 //
 // # Redis
 //
 // [Set.MarshalBinary] gives a payload for RESTORE, and [Set.UnmarshalBinary]
-// takes one from DUMP. Each method names the commands that it stands for.
+// takes one from DUMP. In JSON, a set is that payload in base64. Each method names
+// the commands that it stands for.
 //
 // Any number of goroutines may read a Set at once. A write needs the caller's
 // lock.

@@ -1,25 +1,27 @@
 package zset
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/marrow/marrow/internal/rdb"
 )
 
-var errs = rdb.NewErrors("zset")
-
 var (
 	// ErrCorrupt reports a payload that is damaged or cut short, repeats a member
 	// or has a NaN score.
-	ErrCorrupt = errs.Corrupt
+	ErrCorrupt = errors.New("zset: corrupt data")
 	// ErrWrongType reports the payload of something other than a sorted set.
-	ErrWrongType = errs.WrongType
+	ErrWrongType = errors.New("zset: wrong type")
 	// ErrUnsupported reports a payload from a server newer than Redis 8.8 or
 	// Valkey 9.1.
-	ErrUnsupported = errs.Unsupported
-	// ErrTooLarge reports a payload with a part that this machine cannot address.
-	ErrTooLarge = errs.TooLarge
+	ErrUnsupported = errors.New("zset: unsupported data")
+	// ErrTooLarge reports a payload whose value would take the process past
+	// GOMEMLIMIT, or has a part that this machine cannot address.
+	ErrTooLarge = errors.New("zset: too large")
 )
+
+var errs = &rdb.Errors{Corrupt: ErrCorrupt, WrongType: ErrWrongType, Unsupported: ErrUnsupported, TooLarge: ErrTooLarge}
 
 // MarshalBinary returns the set as a DUMP payload of version 9, which RESTORE
 // takes from Redis 6.2 on and in Valkey. It never fails, and equal sets give
@@ -32,15 +34,17 @@ func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
 	// Both forms are written with binary scores, which need no text to agree on.
 	// A server packs a small set as it loads it, and loads the highest first
 	// fastest.
-	size := 1 + 9 + rdb.FooterSize
+	size := rdb.Framing
 	for member := range s.All() {
-		size += 2 + len(member) + 8
+		size += rdb.StringSize(member) + 8
 	}
 	start := len(dst)
-	dst = slices.Grow(dst, max(size, 0)) // only an estimate, which may overflow
-	dst = rdb.AppendLength(append(dst, rdb.TypeSortedSet), uint64(s.Len()))
+	dst = slices.Grow(dst, max(size, 0)) // strings that share their bytes can overflow the sum
+	dst = append(dst, rdb.TypeSortedSet)
+	dst = rdb.AppendLength(dst, uint64(s.Len()))
 	for member, score := range s.Backward() {
-		dst = rdb.AppendFloat64(rdb.AppendString(dst, member), score)
+		dst = rdb.AppendString(dst, member)
+		dst = rdb.AppendFloat64(dst, score)
 	}
 	return rdb.Seal(dst, start), nil
 }
@@ -49,10 +53,11 @@ func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
 // Redis 6.2 to 8.8 or Valkey. It keeps no reference to data. On an error the set
 // is unchanged.
 func (s *Set) UnmarshalBinary(data []byte) error {
-	loaded := Set{writes: s.writes + 1}
-	err := rdb.ReadSortedSet(data, errs, loaded.put)
-	if err == nil {
-		*s = loaded
+	var loaded Set
+	if err := rdb.ReadSortedSet(data, errs, loaded.put); err != nil {
+		return err
 	}
-	return err
+	s.small, s.large = loaded.small, loaded.large
+	s.writes++
+	return nil
 }

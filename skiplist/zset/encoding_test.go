@@ -30,7 +30,8 @@ func TestStoredPayloadsMatchRedis(t *testing.T) {
 		err := s.UnmarshalBinary(r.Payload)
 		minusZero := slices.ContainsFunc(want, func(it item) bool { return it.Score == 0 && math.Signbit(it.Score) })
 		if r.Payload[0] == rdb.TypeSortedSet && !r.Compression && !minusZero {
-			if compared++; !bytes.Equal(stored(s), rdbtest.WithVersion(r.Payload, 9)) {
+			compared++
+			if !bytes.Equal(stored(s), rdbtest.WithVersion(r.Payload, 9)) {
 				t.Errorf("%s: wrote %x, unlike %s", r.Name, stored(s), r.Server)
 			}
 		}
@@ -122,4 +123,18 @@ func FuzzUnmarshalBinary(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestLoadingKeepsToTheMemoryLimit(t *testing.T) {
+	// Members of five bytes in the payload, which take a hundred once loaded.
+	const n = 400_000
+	payload := rdb.AppendLength([]byte{rdb.TypeSortedSetText}, n)
+	for i := range n {
+		payload = append(payload, 3, byte(i), byte(i>>8), byte(i>>16), 254)
+	}
+	s := of(a)
+	rdbtest.PastTheLimit(t, rdbtest.Seal(payload), ErrTooLarge, s.UnmarshalBinary)
+	if err := check(s, []item{a}); err != nil {
+		t.Error(err)
+	}
 }

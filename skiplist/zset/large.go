@@ -14,9 +14,10 @@ type large struct {
 	scores *dict.Map[string, float64]
 }
 
+// search returns how many items are below it, and whether it is there.
 func (l *large) search(it item) (rank int, present bool) {
-	spot, found := bptree.FindScored(&l.order, it)
-	return l.order.Rank(spot), found != nil
+	path, found := bptree.FindScored(&l.order, it)
+	return l.order.Rank(path), found != nil
 }
 
 func (l *large) put(it item) (added bool) {
@@ -42,19 +43,23 @@ func (l *large) delete(member string) bool {
 func (l *large) deleteSlice(from, to int) {
 	for rank := from; rank < to; {
 		leaf, slot := l.order.Leaf(rank)
-		for ; slot < len(leaf) && rank < to; slot, rank = slot+1, rank+1 {
-			l.scores.Delete(leaf[slot].Key.Member)
+		n := min(len(leaf)-slot, to-rank)
+		for _, e := range leaf[slot : slot+n] {
+			l.scores.Delete(e.Key.Member)
 		}
+		rank += n
 	}
 	l.order.DeleteSlice(from, to)
 }
 
+// link adds an item to the order, which must lack it.
 func (l *large) link(it item) {
-	spot, _ := bptree.FindScored(&l.order, it)
-	l.order.Insert(spot, it, struct{}{})
+	path, _ := bptree.FindScored(&l.order, it)
+	l.order.Insert(path, it, struct{}{})
 }
 
+// unlink removes an item from the order, which must have it.
 func (l *large) unlink(it item) {
-	spot, _ := bptree.FindScored(&l.order, it)
-	l.order.Delete(spot)
+	path, _ := bptree.FindScored(&l.order, it)
+	l.order.Delete(path)
 }

@@ -35,7 +35,8 @@ func reversed(items []item) []item {
 }
 
 func clamped(items []item, from, to int) []item {
-	if from, to = max(from, 0), min(to, len(items)); from < to {
+	from, to = max(from, 0), min(to, len(items))
+	if from < to {
 		return items[from:to]
 	}
 	return nil
@@ -100,7 +101,8 @@ type machine struct {
 }
 
 func (x *machine) find(member string) (rank int, score float64, present bool) {
-	if rank = slices.IndexFunc(x.model, func(it item) bool { return it.Member == member }); rank < 0 {
+	rank = slices.IndexFunc(x.model, func(it item) bool { return it.Member == member })
+	if rank < 0 {
 		return 0, 0, false
 	}
 	return rank, x.model[rank].Score, true
@@ -290,7 +292,7 @@ func TestWritesDuringALoop(t *testing.T) {
 		if rapid.Bool().Draw(t, "backward") {
 			sign, view, whole, part = -1, func() []item { return reversed(x.model) }, x.s.Backward, x.s.BackwardSlice
 		}
-		seq, ahead, limit, inBounds := whole(), view(), math.MaxInt, func(item) bool { return true }
+		seq, ahead, limit, inBounds := whole(), view(), len(x.model), func(item) bool { return true }
 		if rapid.Bool().Draw(t, "slice") {
 			from := rapid.IntRange(0, len(ahead)/2).Draw(t, "from")
 			limit = len(ahead) - from - rapid.IntRange(0, len(ahead)/3).Draw(t, "cut")
@@ -300,19 +302,26 @@ func TestWritesDuringALoop(t *testing.T) {
 		}
 		due := func() bool { return limit > 0 && len(ahead) > 0 && inBounds(ahead[0]) }
 		r := testkit.Rand(rapid.Uint64().Draw(t, "seed"))
+		movedAhead := map[string]bool{}
 		for member, score := range seq {
 			it := item{Score: score, Member: member}
 			if !due() || ahead[0] != it {
 				t.Fatalf("got %v with %d to go and %v ahead", it, limit, ahead)
 			}
-			if limit--; r.IntN(10) == 0 {
+			limit--
+			if r.IntN(10) == 0 {
 				x.write(t)
+			} else if r.IntN(10) == 0 {
+				x.add(t, member, score+float64(r.IntN(5)-2))
 			} else if r.IntN(10) == 0 {
 				x.delete(t, member)
 			}
-			for ahead = view(); len(ahead) > 0 && sign*order(ahead[0], it) <= 0; {
-				ahead = ahead[1:]
+			if _, now, kept := x.find(member); kept && cmp.Compare(now, score) == sign {
+				movedAhead[member] = true
 			}
+			ahead = slices.DeleteFunc(slices.Clone(view()), func(other item) bool {
+				return sign*order(other, it) <= 0 || movedAhead[other.Member]
+			})
 		}
 		if due() {
 			t.Fatalf("the loop ended before %v", ahead)

@@ -1,11 +1,6 @@
 package zset
 
-import (
-	"iter"
-	"math"
-
-	"github.com/marrow/marrow/skiplist/internal/bptree"
-)
+import "math"
 
 // Rank returns how many members come before a member, as ZRANK does, or 0 and
 // false if it is not there.
@@ -37,6 +32,7 @@ func (s *Set) At(rank int) (string, float64, bool) {
 	return it.Member, it.Score, true
 }
 
+// at returns the item of a rank, which must be in range.
 func (s *Set) at(rank int) item {
 	if s.large != nil {
 		it, _, _ := s.large.order.At(rank)
@@ -46,9 +42,12 @@ func (s *Set) at(rank int) item {
 }
 
 // Ranks returns the ranks [from, to) of the members whose scores lie in
-// [low, high], for ZCOUNT and the commands that go BYSCORE. To leave out a bound
-// itself, move it inward with math.Nextafter. If low is above high, or either is
-// NaN, from equals to.
+// [low, high], for ZCOUNT and the commands that go BYSCORE. If low is above high,
+// or either is NaN, from equals to.
+//
+// To leave out the low bound itself, start at the to of Ranks(low, low); to leave
+// out the high one, end at the from of Ranks(high, high). That holds for the
+// infinities too, which math.Nextafter cannot pass.
 //
 // Members of equal score share a place: Len()-to members beat a score, where to
 // comes from Ranks(score, score).
@@ -78,91 +77,11 @@ func (s *Set) RankFor(member string, score float64) int {
 	return rank
 }
 
+// search returns how many items are below it, and whether it is there.
 func (s *Set) search(it item) (rank int, present bool) {
 	if s.large != nil {
 		return s.large.search(it)
 	}
 	_, rank, present = s.small.search(0, it)
 	return rank, present
-}
-
-// The step from one rank to the next.
-const (
-	up   = 1
-	down = -1
-)
-
-// All yields each member and its score, lowest first. If the loop changes the
-// set, it goes on with the first member above the score and member just yielded.
-func (s *Set) All() iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) { s.walk(0, up, math.MaxInt, nil, yield) }
-}
-
-// Backward is [Set.All] in the other direction, highest first.
-func (s *Set) Backward() iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) { s.walk(s.Len()-1, down, math.MaxInt, nil, yield) }
-}
-
-// Slice is [Set.All] for the ranks [from, to), clamped to the set, as ZRANGE is.
-// A loop that changes the set gets no more members than the range had at its
-// start, and none beyond the score and member that ended it.
-func (s *Set) Slice(from, to int) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		if from, to := bptree.Clamp(from, to, s.Len()); from < to {
-			last := s.at(to - 1)
-			s.walk(from, up, to-from, &last, yield)
-		}
-	}
-}
-
-// BackwardSlice is [Set.Slice] highest first, with positions counted from the
-// highest, as ZRANGE with REV is: (0, 10) is the top ten. The ranks [from, to)
-// are the positions [Len()-to, Len()-from).
-func (s *Set) BackwardSlice(from, to int) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		if from, to := bptree.Clamp(from, to, s.Len()); from < to {
-			last := s.at(s.Len() - to)
-			s.walk(s.Len()-1-from, down, to-from, &last, yield)
-		}
-	}
-}
-
-// walk yields up to limit members from a rank on, and none beyond last if there
-// is one. It reads a batch at a time, and after a write finds its place again by
-// key, which works even if the form has changed.
-func (s *Set) walk(rank, step, limit int, last *item, yield func(string, float64) bool) {
-	var buf [runLen]entry
-	for start := s.writes; 0 <= rank && rank < s.Len(); {
-		var batch []entry
-		var i int
-		writes := s.writes
-		switch {
-		case s.large != nil:
-			batch, i = s.large.order.Leaf(rank)
-		case writes == start:
-			batch, i = s.small.readRun(buf[:min(len(buf), limit)], rank, step)
-		default:
-			batch, i = s.small.readRun(buf[:1], rank, step) // more writes are likely
-		}
-		bounded := last != nil && writes != start // until a write, limit is enough
-		for ; uint(i) < uint(len(batch)); i += step {
-			it := batch[i].Key
-			if limit--; bounded && it.Compare(*last) == step || !yield(it.Member, it.Score) || limit == 0 {
-				return
-			}
-			if s.writes != writes {
-				rank = s.rankAfter(it, step)
-				break
-			}
-			rank += step
-		}
-	}
-}
-
-func (s *Set) rankAfter(it item, step int) int {
-	rank, present := s.search(it)
-	if step == up && !present {
-		return rank
-	}
-	return rank + step
 }

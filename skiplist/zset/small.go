@@ -24,6 +24,7 @@ type small struct{ pairs rawziplist.List }
 
 const floatMark = 'f'
 
+// scoreEntry returns the entry for a score, which may point into buf.
 func scoreEntry(score float64, buf *[9]byte) rawziplist.Entry {
 	if math.Abs(score) <= 1<<62 && score == math.Trunc(score) {
 		return rawziplist.OfInt(int64(score))
@@ -66,7 +67,8 @@ func (s *small) readRun(buf []entry, rank, step int) (run []entry, i int) {
 	run = buf[:min(len(buf), s.len()-(rank-i))]
 	var bounds [runLen + 1]int
 	text := make([]byte, 0, runLen*maxPackedMember)
-	for j, at := 0, s.offset(rank-i); j < len(run); j++ {
+	at := s.offset(rank - i)
+	for j := range run {
 		member, next := s.pairs.Read(at)
 		text = member.AppendTo(text)
 		bounds[j+1] = len(text)
@@ -122,7 +124,8 @@ func (s *small) put(it item) (added, fits bool) {
 	default:
 		at = s.pairs.End()
 	}
-	// Scores mostly rise, so the place is often at or soon after at.
+	// Scores mostly rise, so the place is often at or soon after at. Search from
+	// there if the pair before it is lower, and else from the start.
 	if at > 0 {
 		if before, _ := s.scoreAt(s.pairs.Prev(at)); before >= it.Score {
 			at = 0
@@ -144,6 +147,7 @@ func (s *small) delete(member string) bool {
 
 func (s *small) deleteSlice(from, to int) { s.pairs.Splice(s.offset(from), 2*(to-from)) }
 
+// unpack returns the same members in the large form.
 func (s *small) unpack() *large {
 	l := &large{scores: new(dict.Map[string, float64])}
 	for at := 0; at < s.pairs.End(); at = s.pairs.Skip(at, 2) {

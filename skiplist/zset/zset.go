@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/skiplist/internal/bptree"
 )
 
@@ -19,8 +20,20 @@ type item = bptree.Scored
 // A Set holds a score for each of its members. The zero Set is empty and ready
 // to use. Copy one with [Set.Clone], not by assignment.
 type Set struct {
-	small  small  // in use while large is nil
-	large  *large // never empty
+	_ nocopy.Marker
+	setState
+}
+
+// setState is embedded so that the methods in text.go work on a Set that is passed
+// by value.
+//
+// Invariants:
+//   - While large is nil, small has the members, within the limits of the packed form.
+//   - Otherwise small is empty, and large is not.
+//   - No score is NaN or -0.
+type setState struct {
+	small  small
+	large  *large
 	writes uint64 // tells a loop that its place is stale
 }
 
@@ -58,19 +71,21 @@ func errNaN(member string) error {
 
 // put is Add for a score that is a number.
 func (s *Set) put(member string, score float64) (added bool) {
-	it := item{Score: unsigned(score), Member: member}
+	it := item{Score: positiveZero(score), Member: member}
 	s.writes++
 	if s.large == nil {
-		if added, fits := s.small.put(it); fits {
+		added, fits := s.small.put(it)
+		if fits {
 			return added
 		}
-		s.small, s.large = small{}, s.small.unpack()
+		s.large = s.small.unpack()
+		s.small = small{}
 	}
 	return s.large.put(it)
 }
 
-// unsigned turns -0 into 0.
-func unsigned(score float64) float64 {
+// positiveZero turns -0 into 0.
+func positiveZero(score float64) float64 {
 	if score == 0 {
 		return 0
 	}
@@ -102,7 +117,9 @@ func (s *Set) AddIf(member string, score float64, when Condition) (added, update
 		return false, false, errNaN(member)
 	}
 	if old, present := s.Score(member); present {
-		updated = when != NX && (score > old && when&LT == 0 || score < old && when&GT == 0)
+		mayRise := when&(NX|LT) == 0
+		mayFall := when&(NX|GT) == 0
+		updated = score > old && mayRise || score < old && mayFall
 	} else {
 		added = when&XX == 0
 	}
@@ -133,7 +150,7 @@ func (s *Set) Delete(member string) (present bool) {
 		present = s.small.delete(member)
 	}
 	if present {
-		s.shrunk()
+		s.afterDelete()
 	}
 	return present
 }
@@ -141,22 +158,25 @@ func (s *Set) Delete(member string) (present bool) {
 // DeleteSlice removes the members of ranks [from, to), clamped to the set, and
 // returns how many they were. It stands for the ZREMRANGEBY commands.
 func (s *Set) DeleteSlice(from, to int) int {
-	switch from, to = bptree.Clamp(from, to, s.Len()); {
+	from, to = bptree.Clamp(from, to, s.Len())
+	switch {
 	case from == to:
 	case to-from == s.Len():
 		s.Clear()
 	case s.large != nil:
 		s.large.deleteSlice(from, to)
-		s.shrunk()
+		s.afterDelete()
 	default:
 		s.small.deleteSlice(from, to)
-		s.shrunk()
+		s.afterDelete()
 	}
 	return to - from
 }
 
-func (s *Set) shrunk() {
-	if s.writes++; s.Len() == 0 {
+// afterDelete ends a write that took members out.
+func (s *Set) afterDelete() {
+	s.writes++
+	if s.Len() == 0 {
 		s.Clear()
 	}
 }
@@ -180,12 +200,15 @@ func (s *Set) pop(rank int) (member string, score float64, ok bool) {
 func (s *Set) Random() (string, float64, bool) { return s.At(rand.IntN(max(s.Len(), 1))) }
 
 // Clear removes all members and releases their memory.
-func (s *Set) Clear() { *s = Set{writes: s.writes + 1} }
+func (s *Set) Clear() { s.setState = setState{writes: s.writes + 1} }
 
 // Clone returns an independent copy.
 func (s *Set) Clone() *Set {
+	c := new(Set)
 	if s.large != nil {
-		return &Set{large: &large{s.large.order.Clone(), s.large.scores.Clone()}}
+		c.large = &large{s.large.order.Clone(), s.large.scores.Clone()}
+	} else {
+		c.small.pairs = s.small.pairs.Clone()
 	}
-	return &Set{small: small{s.small.pairs.Clone()}}
+	return c
 }

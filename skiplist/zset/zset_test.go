@@ -2,6 +2,7 @@ package zset
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -18,7 +19,8 @@ func inBothForms(t *testing.T, items []item, test func(t *testing.T, s *Set)) {
 	t.Run("large", func(t *testing.T) {
 		long := item{Member: strings.Repeat("x", maxPackedMember+1)}
 		s := of(append(items, long)...)
-		if s.Delete(long.Member); s.Packed() {
+		s.Delete(long.Member)
+		if s.Packed() {
 			t.Fatal("the set is packed")
 		}
 		test(t, s)
@@ -88,6 +90,43 @@ func TestDeletingInALoop(t *testing.T) {
 		}
 		if !slices.Equal(seen, []string{"c", "a", "b"}) || s.Len() != 0 || !s.Packed() {
 			t.Errorf("saw %q and left %d, Packed %t", seen, s.Len(), s.Packed())
+		}
+	})
+}
+
+func TestALoopThatChangesEachScoreMeetsEachMemberOnce(t *testing.T) {
+	for _, by := range []float64{10, -10, 100, -100} {
+		for _, loop := range []func(*Set) iter.Seq2[string, float64]{(*Set).All, (*Set).Backward} {
+			inBothForms(t, three, func(t *testing.T, s *Set) {
+				turns := 0
+				for member := range loop(s) {
+					turns++
+					if turns > len(three) {
+						t.Fatal("the loop does not end")
+					}
+					testkit.Must(s.Incr(member, by))
+				}
+				want := []item{c, a, b}
+				for i := range want {
+					want[i].Score += by
+				}
+				if err := check(s, want); err != nil {
+					t.Errorf("by %v: %v", by, err)
+				}
+			})
+		}
+	}
+}
+
+func TestALoopThatAddsMembersAheadEnds(t *testing.T) {
+	inBothForms(t, three, func(t *testing.T, s *Set) {
+		turns := 0
+		for member, score := range s.All() {
+			turns++
+			if turns > len(three) {
+				t.Fatal("the loop does not end")
+			}
+			testkit.Must(s.Add(member+"x", score+1))
 		}
 	})
 }

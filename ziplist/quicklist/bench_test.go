@@ -26,6 +26,15 @@ func BenchmarkList(b *testing.B) {
 		run("push-front+pop-back", func() { l.PushFront(keys[0]); l.PopBack() })
 		run("at", func() { l.At(r.IntN(n)) })
 		run("walk", func() { l.All()(func(int, string) bool { return true }) })
+		run("clone+delete-func", func() { l.Clone().DeleteFunc(func(key string) bool { return key < "8" }) })
+		run("clone+delete-in-loop", func() {
+			c := l.Clone()
+			for i, key := range c.Backward() {
+				if key < "8" {
+					c.DeleteSlice(i, i+1)
+				}
+			}
+		})
 		run("store", func() { stored(l) })
 		run("load", func() { _ = new(List).UnmarshalBinary(payload) })
 	}

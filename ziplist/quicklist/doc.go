@@ -14,11 +14,13 @@
 // that a list returns stays valid whatever is written later.
 //
 // Pushes and pops touch one node. Reaching a position walks the nodes from the
-// nearer end, a few hundred short elements a step, and then one ziplist. Where
-// random access matters more than memory, use a slice.
+// nearer end, or from the last edit by position if that is nearer still, a few
+// hundred short elements a step, and then one ziplist. Where random access matters
+// more than memory, use a slice. To filter a list, use [List.DeleteFunc].
 //
 // [List.MarshalBinary] gives a payload for Redis's RESTORE, and
-// [List.UnmarshalBinary] takes one from DUMP.
+// [List.UnmarshalBinary] takes one from DUMP. In JSON, a list is that payload in
+// base64.
 //
 // Any number of goroutines may read a List at once. A write needs the caller's
 // lock.

@@ -1,27 +1,28 @@
 package quicklist
 
 import (
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/internal/redisint"
 )
 
-var errs = rdb.NewErrors("quicklist")
-
 var (
 	// ErrCorrupt reports a payload that is damaged or cut short.
-	ErrCorrupt = errs.Corrupt
+	ErrCorrupt = errors.New("quicklist: corrupt data")
 	// ErrWrongType reports the payload of something other than a list.
-	ErrWrongType = errs.WrongType
+	ErrWrongType = errors.New("quicklist: wrong type")
 	// ErrUnsupported reports a payload from a server newer than Redis 8.8 or
 	// Valkey 9.1.
-	ErrUnsupported = errs.Unsupported
-	// ErrTooLarge reports a payload with a part that this machine cannot address.
-	ErrTooLarge = errs.TooLarge
+	ErrUnsupported = errors.New("quicklist: unsupported data")
+	// ErrTooLarge reports a payload whose value would take the process past
+	// GOMEMLIMIT, or has a part that this machine cannot address.
+	ErrTooLarge = errors.New("quicklist: too large")
 )
+
+var errs = &rdb.Errors{Corrupt: ErrCorrupt, WrongType: ErrWrongType, Unsupported: ErrUnsupported, TooLarge: ErrTooLarge}
 
 // MarshalBinary returns the list as a DUMP payload of version 9, which RESTORE
 // takes from Redis 6.2 on and in Valkey. It never fails, and equal lists give
@@ -45,13 +46,15 @@ func (l *List) AppendBinary(dst []byte) ([]byte, error) {
 	// Element by element: any length fits, and the bytes do not depend on
 	// where the nodes happen to end.
 	start := len(dst)
-	dst = rdb.AppendLength(append(dst, rdb.TypeList), uint64(l.Len()))
+	dst = append(dst, rdb.TypeList)
+	dst = rdb.AppendLength(dst, uint64(l.Len()))
 	if l.ring != nil {
 		dst = l.ring.appendElements(dst)
 	}
 	return rdb.Seal(dst, start), nil
 }
 
+// appendElements appends each element as a string of a payload.
 func (r *ring) appendElements(dst []byte) []byte {
 	size := rdb.FooterSize
 	for n := r.head; n != nil; n = r.after(n) {
@@ -64,9 +67,9 @@ func (r *ring) appendElements(dst []byte) []byte {
 			dst = rdb.AppendString(dst, n.bare)
 		}
 		for at := 0; at < n.entries.End(); {
-			var e rawziplist.Entry
-			e, at = n.entries.Read(at)
+			e, next := n.entries.Read(at)
 			dst = rdb.AppendString(dst, e.View(&scratch))
+			at = next
 		}
 	}
 	return dst
@@ -76,17 +79,13 @@ func (r *ring) appendElements(dst []byte) []byte {
 // 6.2 to 8.8 or Valkey. It keeps no reference to data. On an error the list is
 // unchanged.
 func (l *List) UnmarshalBinary(data []byte) error {
-	loaded := List{writes: l.writes + 1}
+	var loaded List
 	loaded.small.Grow(min(len(data), maxPackedLen*maxPackedValue))
-	err := rdb.ReadList(data, errs, func(element string) {
-		if len(element) > maxEntry {
-			element = strings.Clone(element) // a bare element is kept, not copied
-		}
-		loaded.PushBack(element)
-	})
-	if err == nil {
-		loaded.small = loaded.small.Clone() // without the spare room
-		*l = loaded
+	if err := rdb.ReadList(data, errs, loaded.PushBack); err != nil {
+		return err
 	}
-	return err
+	l.small = loaded.small.Clone() // without the spare capacity
+	l.ring = loaded.ring
+	l.writes++
+	return nil
 }

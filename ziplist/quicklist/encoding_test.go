@@ -55,6 +55,15 @@ func TestStoredDamageIsRefused(t *testing.T) {
 	}
 }
 
+func TestLoadingKeepsToTheMemoryLimit(t *testing.T) {
+	l := of("kept")
+	payload := rdbtest.Seal(append([]byte{rdb.TypeList, 1}, rdbtest.Compressed("", 64<<20, "")...))
+	rdbtest.PastTheLimit(t, payload, ErrTooLarge, l.UnmarshalBinary)
+	if err := check(l, []string{"kept"}); err != nil {
+		t.Error(err)
+	}
+}
+
 func FuzzUnmarshalBinary(f *testing.F) {
 	f.Add(rdbtest.Body(stored(of("a", "7", strings.Repeat("x", 65)))))
 	rdbtest.Fuzz(f, "list", func(t *testing.T, payload []byte) {

@@ -3,6 +3,7 @@ package quicklist_test
 import (
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/marrow/marrow/ziplist/quicklist"
 )
@@ -38,4 +39,15 @@ func ExampleList_MarshalBinary() {
 	}
 	fmt.Println(loaded.PopFront())
 	// Output: resize true
+}
+
+// DeleteFunc filters a list in one pass.
+func ExampleList_DeleteFunc() {
+	var jobs quicklist.List
+	for _, job := range []string{"ann:resize", "bo:upload", "ann:upload"} {
+		jobs.PushBack(job)
+	}
+	dropped := jobs.DeleteFunc(func(job string) bool { return strings.HasPrefix(job, "ann:") })
+	fmt.Println(dropped, "dropped,", jobs.Len(), "left")
+	// Output: 2 dropped, 1 left
 }

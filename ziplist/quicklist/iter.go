@@ -19,10 +19,11 @@ func (l *List) seek(i int) cursor {
 	if l.ring == nil {
 		return cursor{nil, &l.small, l.small.Offset(i)}
 	}
-	n, i := l.ring.locate(i)
-	return cursor{n, &n.entries, n.entries.Offset(i)}
+	n, index := l.ring.locate(i)
+	return cursor{n, &n.entries, n.entries.Offset(index)}
 }
 
+// value returns the element as a string that outlives any write.
 func (c *cursor) value() string {
 	if c.entries.Len() == 0 {
 		return c.node.bare
@@ -51,8 +52,8 @@ func (c *cursor) prev() {
 }
 
 // All yields each position and its element, first to last. The loop may change
-// the list: it goes on with whatever is then at the next position, which it
-// finds as [List.At] does. To delete while looping, use [List.Backward].
+// the list: it goes on with whatever is then at the next position, and ends at the
+// length that the list had at its start. To delete elements, use [List.DeleteFunc].
 func (l *List) All() iter.Seq2[int, string] { return l.Slice(0, math.MaxInt) }
 
 // Slice is [List.All] for the positions [from, to), clamped to the list, as
@@ -61,11 +62,13 @@ func (l *List) Slice(from, to int) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		var c cursor
 		writes := l.writes - 1 // so that the first step seeks
-		for i := max(from, 0); i < min(to, l.Len()); i++ {
+		end := min(to, l.Len())
+		for i := max(from, 0); i < min(end, l.Len()); i++ {
 			if writes == l.writes {
 				c.next()
 			} else {
-				c, writes = l.seek(i), l.writes
+				c = l.seek(i)
+				writes = l.writes
 			}
 			if !yield(i, c.value()) {
 				return
@@ -80,12 +83,13 @@ func (l *List) Slice(from, to int) iter.Seq2[int, string] {
 func (l *List) Backward() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		var c cursor
-		writes := l.writes - 1
+		writes := l.writes - 1 // so that the first step seeks
 		for i := l.Len() - 1; i >= 0; i = min(i, l.Len()) - 1 {
 			if writes == l.writes {
 				c.prev()
 			} else {
-				c, writes = l.seek(i), l.writes
+				c = l.seek(i)
+				writes = l.writes
 			}
 			if !yield(i, c.value()) {
 				return

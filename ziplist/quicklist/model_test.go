@@ -56,8 +56,11 @@ func check(l *List, want []string) error {
 }
 
 func checkRing(r *ring) error {
-	count := 0
+	count, fingerIsRight := 0, r.finger == nil
 	for n := r.head; n != nil; n = r.after(n) {
+		if n == r.finger {
+			fingerIsRight = r.fingerStart == count
+		}
 		_, err := rawziplist.View(n.entries.AppendZiplist(nil))
 		switch size, next := n.entries.End(), r.after(n); {
 		case err != nil:
@@ -72,6 +75,9 @@ func checkRing(r *ring) error {
 			return fmt.Errorf("neighbours have %d and %d bytes", size, next.entries.End())
 		}
 		count += n.len()
+	}
+	if !fingerIsRight {
+		return fmt.Errorf("the finger is not at a node that starts at %d", r.fingerStart)
 	}
 	if count != r.count || count == 0 {
 		return fmt.Errorf("the ring counts %d of %d elements", r.count, count)
@@ -131,7 +137,8 @@ func (m *machine) Pop(t *rapid.T) {
 		pop, i = m.list.PopBack, len(m.model)-1
 	}
 	v, ok := pop()
-	if expect(t, "popped", ok, m.has(i)); ok {
+	expect(t, "popped", ok, m.has(i))
+	if ok {
 		expect(t, "element", v, m.model[i])
 		m.model = slices.Delete(m.model, i, i+1)
 	}
@@ -140,14 +147,16 @@ func (m *machine) Pop(t *rapid.T) {
 func (m *machine) Insert(t *rapid.T) {
 	i, v := m.index(t), m.value.Draw(t, "v")
 	ok := m.list.Insert(i, v)
-	if expect(t, "Insert", ok, m.has(i) || i == len(m.model)); ok {
+	expect(t, "Insert", ok, m.has(i) || i == len(m.model))
+	if ok {
 		m.model = slices.Insert(m.model, i, v)
 	}
 }
 
 func (m *machine) Set(t *rapid.T) {
 	i, v := m.index(t), m.value.Draw(t, "v")
-	if expect(t, "Set", m.list.Set(i, v), m.has(i)); m.has(i) {
+	expect(t, "Set", m.list.Set(i, v), m.has(i))
+	if m.has(i) {
 		m.model[i] = v
 	}
 }
@@ -171,6 +180,22 @@ func (m *machine) Remove(t *rapid.T) {
 	expect(t, "Remove", m.list.Remove(v, count), removed)
 }
 
+func (m *machine) DeleteFunc(t *rapid.T) {
+	r, percent := testkit.Rand(rapid.Uint64().Draw(t, "seed")), rapid.SampledFrom([]int{10, 0, 50, 90, 100}).Draw(t, "percent")
+	var asked, kept []string
+	deleted := m.list.DeleteFunc(func(element string) bool {
+		asked = append(asked, element)
+		if r.IntN(100) < percent {
+			return true
+		}
+		kept = append(kept, element)
+		return false
+	})
+	expect(t, "asked about each element in order", slices.Equal(asked, m.model), true)
+	expect(t, "DeleteFunc", deleted, len(m.model)-len(kept))
+	m.model = kept
+}
+
 func (m *machine) Cut(t *rapid.T) {
 	from, to, part := m.span(t)
 	if rapid.IntRange(0, 9).Draw(t, "trim") == 5 {
@@ -178,7 +203,8 @@ func (m *machine) Cut(t *rapid.T) {
 		m.model = part
 		return
 	}
-	if expect(t, "DeleteSlice", m.list.DeleteSlice(from, to), len(part)); len(part) > 0 {
+	expect(t, "DeleteSlice", m.list.DeleteSlice(from, to), len(part))
+	if len(part) > 0 {
 		m.model = slices.Delete(m.model, max(from, 0), max(from, 0)+len(part))
 	}
 }
@@ -186,11 +212,13 @@ func (m *machine) Cut(t *rapid.T) {
 func (m *machine) Read(t *rapid.T) {
 	i, v := m.index(t), m.value.Draw(t, "v")
 	got, ok := m.list.At(i)
-	if expect(t, "At", ok, m.has(i)); ok {
+	expect(t, "At", ok, m.has(i))
+	if ok {
 		expect(t, "element", got, m.model[i])
 	}
 	i, ok = m.list.Index(v)
-	if expect(t, "found", ok, slices.Contains(m.model, v)); ok {
+	expect(t, "found", ok, slices.Contains(m.model, v))
+	if ok {
 		expect(t, "Index", i, slices.Index(m.model, v))
 	}
 	from, to, part := m.span(t)

@@ -1,13 +1,17 @@
 package quicklist
 
-import "github.com/marrow/marrow/internal/rawziplist"
+import (
+	"github.com/marrow/marrow/internal/rawziplist"
+	"github.com/marrow/marrow/internal/rdb"
+)
 
 const (
 	// nodeSize bounds the bytes that an edit moves. Only the widening of
 	// previous-size fields takes a node past it, and then by under 2%.
 	nodeSize = 4096
-	// maxEntry is the longest element worth copying into a ziplist.
-	maxEntry = nodeSize / 4
+	// maxEntry is the longest element that is copied into a ziplist: a quarter of a
+	// node. Longer ones are kept as they came, so loading must own their bytes.
+	maxEntry = rdb.MaxBorrowed
 )
 
 // A node holds a ziplist or one bare element, never both.
@@ -63,6 +67,24 @@ func (n *node) appendFrom(other *node, at int) {
 	}
 }
 
+// remove is [removeEntries] for either kind of node. It may leave n empty.
+func (n *node) remove(value string, limit int, backward bool) (removed int) {
+	if n.bare != "" && n.bare == value {
+		n.bare = ""
+		return 1
+	}
+	return removeEntries(&n.entries, value, limit, backward)
+}
+
+// deleteFunc is [deleteEntries] for either kind of node. It may leave n empty.
+func (n *node) deleteFunc(from int, del func(string) bool) (deleted int) {
+	if n.bare != "" && del(n.bare) {
+		n.bare = ""
+		return 1
+	}
+	return deleteEntries(&n.entries, from, del)
+}
+
 // removeEntries removes up to limit entries that spell value, the first or the
 // last ones, and returns how many.
 func removeEntries(l *rawziplist.List, value string, limit int, backward bool) (removed int) {
@@ -86,4 +108,27 @@ func removeEntries(l *rawziplist.List, value string, limit int, backward bool) (
 		}
 	}
 	return removed
+}
+
+// deleteEntries removes the entries from index from on for which del is true, and
+// returns how many. It changes l only after the last call of del.
+func deleteEntries(l *rawziplist.List, from int, del func(string) bool) (deleted int) {
+	// del may keep its strings, so they are cut from a copy that is never written.
+	snapshot := l.Clone()
+	var kept rawziplist.List
+	kept.Grow(snapshot.End())
+	at := 0
+	for i := range snapshot.Len() {
+		e, next := snapshot.Read(at)
+		if i >= from && del(e.Shared()) {
+			deleted++
+		} else {
+			kept.Push(e)
+		}
+		at = next
+	}
+	if deleted > 0 {
+		*l = kept.Clone() // without the spare capacity
+	}
+	return deleted
 }

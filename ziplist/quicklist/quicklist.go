@@ -3,6 +3,7 @@ package quicklist
 import (
 	"math"
 
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/rawziplist"
 	"github.com/marrow/marrow/internal/redisint"
 )
@@ -16,9 +17,20 @@ const (
 // A List is a sequence of strings. The zero List is empty and ready to use.
 // Copy one with [List.Clone], not by assignment.
 type List struct {
-	small  rawziplist.List // in use while ring is nil
-	ring   *ring           // never empty
-	writes uint64          // tells a loop that its cursor is stale
+	_ nocopy.Marker
+	listState
+}
+
+// listState is embedded so that the methods in text.go work on a List that is passed
+// by value.
+//
+// Invariants:
+//   - While ring is nil, small has the elements, within the limits of the packed form.
+//   - Otherwise small is empty, and ring is not.
+type listState struct {
+	small  rawziplist.List
+	ring   *ring
+	writes uint64 // tells a loop that its cursor is stale
 }
 
 // Len returns the number of elements.
@@ -32,29 +44,29 @@ func (l *List) Len() int {
 // Packed reports whether the list is still a single ziplist.
 func (l *List) Packed() bool { return l.ring == nil }
 
-// staysPacked prepares a write of value that lengthens the list by more. It
-// changes the form if it must, and reports whether the packed one is in use.
-func (l *List) staysPacked(value string, more int) bool {
+// beforeWrite prepares a write of value that lengthens the list by added elements.
+// It leaves the packed form if that cannot take it.
+func (l *List) beforeWrite(value string, added int) {
 	l.writes++
-	if l.ring == nil && (len(value) > maxPackedValue || l.small.Len()+more > maxPackedLen) {
+	if l.ring == nil && (len(value) > maxPackedValue || l.small.Len()+added > maxPackedLen) {
 		l.unpack()
 	}
-	return l.ring == nil
 }
 
+// unpack changes a packed list to a ring.
 func (l *List) unpack() {
-	r := new(ring)
+	l.ring = new(ring)
 	var scratch [redisint.MaxDigits]byte
 	for at := 0; at < l.small.End(); {
-		var e rawziplist.Entry
-		e, at = l.small.Read(at)
-		r.pushBack(e.View(&scratch)) // short, so it is copied
+		e, next := l.small.Read(at)
+		l.ring.pushBack(e.View(&scratch)) // short, so it is copied
+		at = next
 	}
-	l.small, l.ring = rawziplist.List{}, r
+	l.small = rawziplist.List{}
 }
 
-// removed ends a write that took elements out.
-func (l *List) removed() {
+// afterDelete ends a write that took elements out.
+func (l *List) afterDelete() {
 	l.writes++
 	if l.ring != nil && l.ring.count == 0 {
 		l.ring = nil
@@ -63,7 +75,8 @@ func (l *List) removed() {
 
 // PushBack appends value, as RPUSH does.
 func (l *List) PushBack(value string) {
-	if l.staysPacked(value, 1) {
+	l.beforeWrite(value, 1)
+	if l.ring == nil {
 		l.small.Push(rawziplist.Of(value))
 	} else {
 		l.ring.pushBack(value)
@@ -88,10 +101,9 @@ func (l *List) pop(i int) (string, bool) {
 	if c.node == nil {
 		l.small.Splice(c.at, 1)
 	} else {
-		l.ring.cut(c.node, c.at, 1)
-		l.ring.tidy(c.node)
+		l.ring.pop(c.node, c.at)
 	}
-	l.removed()
+	l.afterDelete()
 	return value, true
 }
 
@@ -118,7 +130,8 @@ func (l *List) Set(i int, value string) bool {
 	if i < 0 || i >= l.Len() {
 		return false
 	}
-	if l.staysPacked(value, 0) {
+	l.beforeWrite(value, 0)
+	if l.ring == nil {
 		l.small.Splice(l.small.Offset(i), 1, rawziplist.Of(value))
 	} else {
 		l.ring.set(i, value)
@@ -132,7 +145,8 @@ func (l *List) Insert(i int, value string) bool {
 	if i < 0 || i > l.Len() {
 		return false
 	}
-	if l.staysPacked(value, 1) {
+	l.beforeWrite(value, 1)
+	if l.ring == nil {
 		l.small.Splice(l.small.Offset(i), 0, rawziplist.Of(value))
 	} else {
 		l.ring.insert(i, value)
@@ -153,8 +167,38 @@ func (l *List) Remove(value string, count int) (removed int) {
 	} else {
 		removed = removeEntries(&l.small, value, limit, count < 0)
 	}
-	l.removed()
+	l.afterDelete()
 	return removed
+}
+
+// DeleteFunc removes the elements for which del is true, and returns how many they
+// were. It calls del once for each element, first to last, and takes linear time.
+// It panics if del is nil or changes the list.
+func (l *List) DeleteFunc(del func(string) bool) int {
+	if del == nil {
+		panic("quicklist: nil del function")
+	}
+	writes := l.writes
+	guarded := func(element string) bool {
+		doomed := del(element)
+		if l.writes != writes {
+			panic("quicklist: the list was changed during DeleteFunc")
+		}
+		return doomed
+	}
+	before := l.Len()
+	if l.ring == nil {
+		deleteEntries(&l.small, 0, guarded)
+		l.afterDelete()
+		return before - l.Len()
+	}
+	// The list is whole after each node, so del may read it, or panic.
+	for position := 0; position < l.Len(); {
+		position = l.ring.deleteInNode(position, guarded)
+		l.afterDelete()
+		writes = l.writes
+	}
+	return before - l.Len()
 }
 
 // DeleteSlice removes the elements at positions [from, to), clamped to the
@@ -169,21 +213,27 @@ func (l *List) DeleteSlice(from, to int) int {
 	} else {
 		l.small.Splice(l.small.Offset(from), to-from)
 	}
-	l.removed()
+	l.afterDelete()
 	return to - from
 }
 
 // Trim keeps only the elements at positions [from, to), as LTRIM does, and
 // returns how many it removed.
-func (l *List) Trim(from, to int) int { return l.DeleteSlice(to, l.Len()) + l.DeleteSlice(0, from) }
+func (l *List) Trim(from, to int) int {
+	behind := l.DeleteSlice(to, l.Len()) // first, while to still means what it did
+	return behind + l.DeleteSlice(0, from)
+}
 
 // Clear removes all elements and releases their memory.
-func (l *List) Clear() { *l = List{writes: l.writes + 1} }
+func (l *List) Clear() { l.listState = listState{writes: l.writes + 1} }
 
 // Clone returns an independent copy.
 func (l *List) Clone() *List {
+	c := new(List)
 	if l.ring != nil {
-		return &List{ring: l.ring.clone()}
+		c.ring = l.ring.clone()
+	} else {
+		c.small = l.small.Clone()
 	}
-	return &List{small: l.small.Clone()}
+	return c
 }

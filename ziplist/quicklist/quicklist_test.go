@@ -29,10 +29,12 @@ func TestLimitsAreInclusive(t *testing.T) {
 		"65 bytes":     func(l *List) { l.Set(7, strings.Repeat("x", 65)) },
 	} {
 		l := of(full...)
-		if l.Set(0, "a"); l.Insert(600, "b") || l.Set(600, strings.Repeat("x", 65)) || !l.Packed() {
+		l.Set(0, "a")
+		if l.Insert(600, "b") || l.Set(600, strings.Repeat("x", 65)) || !l.Packed() {
 			t.Errorf("%s: not packed at the limit", name)
 		}
-		if write(l); l.Packed() {
+		write(l)
+		if l.Packed() {
 			t.Errorf("%s: still packed", name)
 		}
 	}
@@ -48,7 +50,8 @@ func TestWritesInsideALoop(t *testing.T) {
 	}{
 		{"set the next", all, func(l *List, i int) { l.Set(i+1, strings.Repeat("x", 2000)) }, "0a 1x 2x "},
 		{"pop", all, func(l *List, _ int) { l.PopFront() }, "0a 1c "},
-		{"push", all, func(l *List, i int) { l.Insert(3+i*9, "d") }, "0a 1b 2c 3d "},
+		{"push", all, func(l *List, _ int) { l.PushBack("d") }, "0a 1b 2c "},
+		{"filter", all, func(l *List, _ int) { l.DeleteFunc(func(v string) bool { return v == "a" }) }, "0a 1c "},
 		{"clear", all, func(l *List, _ int) { l.Clear() }, "0a "},
 		{"load", all, func(l *List, _ int) { _ = l.UnmarshalBinary(stored(of("long", "y"))) }, "0a 1y "},
 		{"delete", backward, func(l *List, i int) { l.DeleteSlice(i, i+1) }, "2c 1b 0a "},
@@ -59,6 +62,9 @@ func TestWritesInsideALoop(t *testing.T) {
 			for i, v := range c.loop(l) {
 				got += fmt.Sprintf("%d%.1s ", i, v)
 				c.write(l, i)
+				if i > 9 {
+					break
+				}
 			}
 			if got != c.want {
 				t.Errorf("%s: saw %q, want %q", c.name, got, c.want)
@@ -119,5 +125,54 @@ func TestThinningReleasesMemory(t *testing.T) {
 	})
 	if retained > 1<<15 {
 		t.Errorf("100 short elements keep %v bytes", retained)
+	}
+}
+
+func TestDeleteFuncLeavesAWholeListAfterAPanic(t *testing.T) {
+	for name, del := range map[string]func(l *List, element string) bool{
+		"del panics": func(_ *List, element string) bool {
+			if element == "400" {
+				panic("stop")
+			}
+			return true
+		},
+		"del writes": func(l *List, element string) bool {
+			if element == "400" {
+				l.Set(l.Len()-1, "499")
+			}
+			return true
+		},
+	} {
+		bothForms(t, numbers(500), func(t *testing.T, l *List) {
+			defer func() {
+				if recover() == nil {
+					t.Errorf("%s: no panic", name)
+				}
+				if err := check(l, numbers(500)); err != nil {
+					t.Errorf("%s: %v", name, err)
+				}
+			}()
+			l.DeleteFunc(func(element string) bool { return del(l, element) })
+		})
+	}
+}
+
+// That is what makes a loop that edits as it goes take linear time.
+func TestAnEditLeavesTheFingerNextToIt(t *testing.T) {
+	l := of(numbers(20_000)...)
+	for name, edit := range map[string]func(){
+		"Set":         func() { l.Set(9000, "x") },
+		"Insert":      func() { l.Insert(9000, "x") },
+		"DeleteSlice": func() { l.DeleteSlice(9000, 9001) },
+	} {
+		l.PopFront()
+		edit()
+		head := l.ring.head
+		l.ring.head = nil // so that a walk from an end would panic
+		n, _ := l.ring.locate(9000)
+		l.ring.head = head
+		if n != l.ring.finger.next && n != l.ring.finger.next.next {
+			t.Errorf("%s: the finger is at %d", name, l.ring.fingerStart)
+		}
 	}
 }

@@ -4,40 +4,44 @@ import (
 	"cmp"
 	"strings"
 	"unsafe"
+
+	"github.com/marrow/marrow/internal/prefetch"
 )
 
 // Each search takes, in every node on its way down, the floor of the key: the
 // last slot whose key is not above it, or else slot 0. So only the comparison in
-// the leaf ever looks at the smallest key of the list. If there is a NaN it is
+// the leaf ever looks at the smallest key of the tree. If there is a NaN it is
 // that key, which lets the floor use a plain <=.
 //
 // The three searches differ only in their comparisons, which are written out
 // because Go cannot inline one that is passed in.
 
-// Find returns the spot of key under [cmp.Compare], and its entry. If there is
-// none, the entry is nil and the spot is where to insert it.
-func Find[K cmp.Ordered, V any](l *Tree[K, V], key K) (s Path[K], e *Entry[K, V]) {
-	if l.Len() == 0 {
+// Find returns the path of key under [cmp.Compare], and its entry. If there is
+// none, the entry is nil and the path is where to insert it.
+func Find[K cmp.Ordered, V any](t *Tree[K, V], key K) (p Path[K], e *Entry[K, V]) {
+	if t.Len() == 0 {
 		return 0, nil
 	}
-	to := &l.root
-	for range l.height {
+	to := &t.root
+	for range t.height {
 		index := entries[K, link](to)
 		slot := floor(index, key)
-		s, to = s.then(slot), &index[slot].Value
+		p = p.then(slot)
+		to = &index[slot].Value
 	}
 	leaf := entries[K, V](to)
 	slot := floor(leaf, key)
-	return settle(s.then(slot), &leaf[slot], cmp.Compare(leaf[slot].Key, key))
+	return result(p.then(slot), &leaf[slot], cmp.Compare(leaf[slot].Key, key))
 }
 
-// settle turns the floor in a leaf into a search's result, given how its key
+// result turns the floor in a leaf into a search's result, given how its key
 // compares with the one sought.
-func settle[K, V any](s Path[K], floor *Entry[K, V], order int) (Path[K], *Entry[K, V]) {
+func result[K, V any](p Path[K], floor *Entry[K, V], order int) (Path[K], *Entry[K, V]) {
 	if order == 0 {
-		return s, floor
+		return p, floor
 	}
-	return s + Path[K](bit(order < 0)), nil
+	// The key belongs behind its floor, unless it is below the whole tree.
+	return p + Path[K](bit(order < 0)), nil
 }
 
 // floor compares a number with every fourth key, and then with the three behind
@@ -54,7 +58,7 @@ func floor[K cmp.Ordered, X any](node []Entry[K, X], key K) (slot int) {
 		}
 		return slot
 	}
-	// Work at one end of the list makes these two branches easy to predict.
+	// Work at one end of the tree makes these two branches easy to predict.
 	if last := len(node) - 1; node[last].Key <= key {
 		return last
 	}
@@ -69,6 +73,7 @@ func floor[K cmp.Ordered, X any](node []Entry[K, X], key K) (slot int) {
 	return slot + bit(n[1].Key <= key) + bit(n[2].Key <= key) + bit(n[3].Key <= key)
 }
 
+// bit is 1 for true and 0 for false, which compiles to no branch.
 func bit[B ~bool](b B) int {
 	if b {
 		return 1
@@ -78,25 +83,31 @@ func bit[B ~bool](b B) int {
 
 // atMost is min for slots. The built-in compiles to a branch when its result
 // leads to a load.
-func atMost[N ~int](slot, limit N) N { return limit + (slot-limit)&((slot-limit)>>31) }
-
-// FindFunc is [Find] under any order.
-func FindFunc[K, V any](l *Tree[K, V], key K, compare func(a, b K) int) (s Path[K], e *Entry[K, V]) {
-	if l.Len() == 0 {
-		return 0, nil
-	}
-	to := &l.root
-	for range l.height {
-		index := entries[K, link](to)
-		slot := floorFunc(index, key, compare)
-		s, to = s.then(slot), &index[slot].Value
-	}
-	leaf := entries[K, V](to)
-	touch(leaf)
-	slot := floorFunc(leaf, key, compare)
-	return settle(s.then(slot), &leaf[slot], compare(leaf[slot].Key, key))
+func atMost[N ~int](slot, limit N) N {
+	excess := slot - limit
+	negative := excess >> 31 // all ones or none
+	return limit + excess&negative
 }
 
+// FindFunc is [Find] under any order.
+func FindFunc[K, V any](t *Tree[K, V], key K, compare func(a, b K) int) (p Path[K], e *Entry[K, V]) {
+	if t.Len() == 0 {
+		return 0, nil
+	}
+	to := &t.root
+	for range t.height {
+		index := entries[K, link](to)
+		slot := floorFunc(index, key, compare)
+		p = p.then(slot)
+		to = &index[slot].Value
+	}
+	leaf := entries[K, V](to)
+	prefetch.Slice(leaf) // a binary search would wait for one cache miss after another
+	slot := floorFunc(leaf, key, compare)
+	return result(p.then(slot), &leaf[slot], compare(leaf[slot].Key, key))
+}
+
+// floorFunc is a binary search for the floor.
 func floorFunc[K, X any](node []Entry[K, X], key K, compare func(a, b K) int) (slot int) {
 	for end := len(node); end-slot > 1; {
 		if mid := (slot + end) >> 1; compare(node[mid].Key, key) <= 0 {
@@ -108,19 +119,8 @@ func floorFunc[K, X any](node []Entry[K, X], key K, compare func(a, b K) int) (s
 	return slot
 }
 
-// touch reads a byte of every fourth entry, so that a node's cache misses come
-// all at once rather than one after another. Go has no prefetch instruction, and
-// inlining would let the compiler drop the loads.
-//
-//go:noinline
-func touch[K, X any](node []Entry[K, X]) (sum byte) {
-	for i := 0; i < len(node) && unsafe.Sizeof(node[i]) > 0; i += 4 {
-		sum += *(*byte)(unsafe.Pointer(&node[i]))
-	}
-	return sum
-}
-
-// A Scored is the key of a sorted set. Its score is never NaN.
+// A Scored is the key of a sorted set. It is declared here so that its search can
+// compare scores in line. Its score is never NaN.
 type Scored struct {
 	Score  float64
 	Member string
@@ -135,19 +135,20 @@ func (a Scored) Compare(b Scored) int {
 }
 
 // FindScored is [Find] under [Scored.Compare].
-func FindScored(l *Tree[Scored, struct{}], key Scored) (s Path[Scored], e *Entry[Scored, struct{}]) {
-	if l.Len() == 0 {
+func FindScored(t *Tree[Scored, struct{}], key Scored) (p Path[Scored], e *Entry[Scored, struct{}]) {
+	if t.Len() == 0 {
 		return 0, nil
 	}
-	to := &l.root
-	for range l.height {
+	to := &t.root
+	for range t.height {
 		index := entries[Scored, link](to)
 		slot := floorScored(index, key)
-		s, to = s.then(slot), &index[slot].Value
+		p = p.then(slot)
+		to = &index[slot].Value
 	}
 	leaf := entries[Scored, struct{}](to)
 	slot := floorScored(leaf, key)
-	return settle(s.then(slot), &leaf[slot], leaf[slot].Key.Compare(key))
+	return result(p.then(slot), &leaf[slot], leaf[slot].Key.Compare(key))
 }
 
 // floorScored searches the scores as floor does, and looks at members only when
@@ -171,6 +172,7 @@ func floorScored[X any](node []Entry[Scored, X], key Scored) (slot int) {
 	if node[slot].Key.Score != score {
 		return slot
 	}
+	// The floor is among the keys that tie, or right before them.
 	below := slot - 1 // the last slot with a lower score, or 0
 	for below > 0 && node[below].Key.Score == score {
 		below--
