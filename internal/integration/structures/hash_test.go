@@ -29,7 +29,8 @@ func TestHash(t *testing.T) {
 		set := func(t *rapid.T, items ...string) {
 			added := 0
 			for pair := range slices.Chunk(items, 2) {
-				if _, present := m.Set(pair[0], pair[1]); !present {
+				_, present := m.Set(pair[0], pair[1])
+				if !present {
 					added++
 				}
 			}
@@ -51,7 +52,8 @@ func TestHash(t *testing.T) {
 			},
 			"HINCRBY": func(t *rapid.T) {
 				field, by := text.Draw(t, "field"), rapid.SampledFrom([]int64{1, -1, 0, math.MaxInt64, math.MinInt64}).Draw(t, "by")
-				switch sum, err := m.Incr(field, by); {
+				sum, err := m.Incr(field, by)
+				switch {
 				case errors.Is(err, strmap.ErrInvalid):
 					s.expect(t, refusal("not an integer"), "HINCRBY", key, field, by)
 				case errors.Is(err, strmap.ErrOverflow):

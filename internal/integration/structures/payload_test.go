@@ -34,17 +34,40 @@ func TestOtherTypesAreNamed(t *testing.T) {
 	})
 }
 
-func TestFieldExpiryIsRefused(t *testing.T) {
+func TestAHashLoadsUnlessAFieldExpires(t *testing.T) {
+	hashes := map[string][]string{
+		"small":       {"a", "1", "b", "text"},
+		"compressed":  {"a", "1", "b", strings.Repeat("x", 64)},
+		"long value":  {"a", "1", "b", strings.Repeat("x", 65)},
+		"many fields": append(numbered("", 0, 1200), "a", "1", "b", "2"),
+	}
+	// Each way to end the expiry of the field a.
+	endings := [][]any{
+		{"HPERSIST", key, "FIELDS", 1, "a"},
+		{"HSET", key, "a", "new"},
+		{"HDEL", key, "a"},
+		{"HEXPIRE", key, 0, "FIELDS", 1, "a"},
+	}
 	onEachServer(t, func(t *testing.T, s server) {
 		if s.one(t, "COMMAND", "INFO", "HEXPIRE") != "hexpire" {
 			t.Skip("this server's fields do not expire")
 		}
-		for _, value := range []string{"packed", strings.Repeat("x", 65)} {
-			s.ask(t, "HSET", key, "field", value)
-			s.expect(t, 1, "HEXPIRE", key, 1000, "FIELDS", 1, "field")
-			err := new(strmap.Map).UnmarshalBinary([]byte(s.one(t, "DUMP", key)))
-			if !errors.Is(err, strmap.ErrUnsupported) || !strings.Contains(err.Error(), "field expiry") {
-				t.Errorf("a value of %d bytes: error %v", len(value), err)
+		for name, fields := range hashes {
+			for _, ending := range endings {
+				var m strmap.Map
+				s.ask(t, "DEL", key)
+				s.ask(t, "HSET", key, fields)
+				s.expect(t, 1, "HEXPIRE", key, 1000, "FIELDS", 1, "a")
+				err := m.UnmarshalBinary([]byte(s.one(t, "DUMP", key)))
+				if !errors.Is(err, strmap.ErrUnsupported) || !strings.Contains(err.Error(), "field expiry") || m.Len() > 0 {
+					t.Errorf("%s, with an expiry: error %v", name, err)
+				}
+
+				s.ask(t, ending...)
+				if err := m.UnmarshalBinary([]byte(s.one(t, "DUMP", key))); err != nil {
+					t.Fatalf("%s, after %s: %v", name, ending[0], err)
+				}
+				s.sameHash(t, &m)
 			}
 		}
 	})

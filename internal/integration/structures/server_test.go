@@ -82,7 +82,8 @@ func drive(t *testing.T, begin func(*rapid.T, server) twin) {
 			s.expect(t, "OK", "FLUSHALL")
 			w := begin(t, s)
 			w.commands["move"] = func(t *rapid.T) {
-				if w.same(t); rapid.Bool().Draw(t, "to the server") {
+				w.same(t)
+				if rapid.Bool().Draw(t, "to the server") {
 					w.send(t)
 				} else {
 					w.fetch(t)

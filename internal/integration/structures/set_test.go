@@ -48,7 +48,8 @@ func TestSet(t *testing.T) {
 			},
 			"SPOP": func(t *rapid.T) {
 				m, ok := set.Pop()
-				if s.expect(t, ok, "SREM", key, m); ok {
+				s.expect(t, ok, "SREM", key, m)
+				if ok {
 					add(t, key, set, m) // so that the pick does not steer the run
 				}
 			},

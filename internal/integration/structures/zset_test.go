@@ -131,19 +131,19 @@ func (z sortedSet) byRank(t *rapid.T) {
 	}
 }
 
-// scoreBound draws a bound as Redis spells it, and the inclusive one it means.
-func scoreBound(t *rapid.T, inward float64) (spelled string, inclusive float64) {
-	bound := score.Draw(t, "bound")
-	if bound != inward && rapid.Bool().Draw(t, "exclusive") {
-		return "(" + flatten(bound)[0], math.Nextafter(bound, inward)
+// scoreBound draws a bound, and spells it as Redis does.
+func scoreBound(t *rapid.T) (spelled string, bound float64, open bool) {
+	bound = score.Draw(t, "bound")
+	if rapid.Bool().Draw(t, "open") {
+		return "(" + flatten(bound)[0], bound, true
 	}
-	return flatten(bound)[0], bound
+	return flatten(bound)[0], bound, false
 }
 
 func (z sortedSet) byScore(t *rapid.T) {
-	lowText, low := scoreBound(t, math.Inf(1))
-	highText, high := scoreBound(t, math.Inf(-1))
-	from, to := z.set.Ranks(low, high)
+	lowText, low, lowOpen := scoreBound(t)
+	highText, high, highOpen := scoreBound(t)
+	from, to := scoreRanks(z.set, low, high, lowOpen, highOpen)
 	z.expect(t, to-from, "ZCOUNT", z.name, lowText, highText)
 	skip, count := rapid.IntRange(0, 5).Draw(t, "skip"), rapid.IntRange(0, 50).Draw(t, "count")
 	z.expectScored(t, z.set.Slice(from+skip, min(from+skip+count, to)),
