@@ -3,6 +3,9 @@
 package collections
 
 import (
+	"errors"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/marrow/marrow/dict/strmap"
@@ -17,19 +20,19 @@ import (
 var Rows = []measure.Row{
 	{
 		Package: "quicklist", Work: "memory; 100 elements of 8 bytes", Peer: "[]string",
-		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(list), Theirs: memory(appended),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(list), Theirs: memory(appended), Agree: listsAgree(appended),
 	},
 	{
 		Package: "quicklist", Work: "memory; 100 elements of 8 bytes", Peer: "[]string made to size",
-		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(list), Theirs: memory(sized),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(list), Theirs: memory(sized), Agree: listsAgree(sized),
 	},
 	{
 		Package: "strmap", Work: "memory; 100 fields and values of 8 bytes", Peer: "map[string]string",
-		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(hash), Theirs: memory(builtinHash),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(hash), Theirs: memory(builtinHash), Agree: hashesAgree,
 	},
 	{
 		Package: "strset", Work: "memory; 100 integers of 8 digits", Peer: "map[string]struct{}",
-		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(set), Theirs: memory(builtinSet),
+		Unit: "bytes", Size: 100, Other: 1000, Rounds: 1, Ours: memory(set), Theirs: memory(builtinSet), Agree: setsAgree,
 	},
 }
 
@@ -108,4 +111,25 @@ func builtinSet(n int) *map[string]struct{} {
 		s[number(i)] = struct{}{}
 	}
 	return &s
+}
+
+func listsAgree(theirs func(int) *[]string) func(int) error {
+	return func(n int) error {
+		var ours []string
+		for _, element := range list(n).All() {
+			ours = append(ours, element)
+		}
+		return measure.Same(ours, *theirs(n))
+	}
+}
+
+func hashesAgree(n int) error {
+	if !maps.Equal(maps.Collect(hash(n).All()), *builtinHash(n)) {
+		return errors.New("the fields or their values differ")
+	}
+	return nil
+}
+
+func setsAgree(n int) error {
+	return measure.Same(slices.Sorted(set(n).All()), slices.Sorted(maps.Keys(*builtinSet(n))))
 }

@@ -2,6 +2,7 @@
 package dict
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -13,31 +14,44 @@ import (
 
 const peer = "built-in map"
 
-// Rows lists the comparisons.
+// Rows lists the comparisons. A dict takes no size in advance. The built-in map grows
+// from empty too, unless the peer's name says otherwise.
 var Rows = []measure.Row{
 	{
 		Package: "dict", Work: "get; 1M int keys", Peer: peer,
-		Size: 1_000_000, Other: 100_000, Ours: get(ints), Theirs: builtinGet(ints),
+		Size: 1_000_000, Other: 100_000, Ours: get(ints), Theirs: builtinGet(ints), Agree: agree(ints, 1),
 	},
 	{
 		Package: "dict", Work: "get; 1M string keys", Peer: peer,
-		Size: 1_000_000, Other: 100_000, Ours: get(texts), Theirs: builtinGet(texts),
+		Size: 1_000_000, Other: 100_000, Ours: get(texts), Theirs: builtinGet(texts), Agree: agree(texts, 1),
 	},
 	{
-		Package: "dict", Work: "set; 1M string keys", Peer: peer,
-		Size: 1_000_000, Other: 100_000, Rounds: 5, Ours: set, Theirs: builtinSet,
+		Package: "dict", Work: "get; 1M mixed keys", Peer: peer,
+		Size: 1_000_000, Ours: get(mixed), Theirs: builtinGet(mixed), Agree: agree(mixed, 1),
 	},
 	{
-		Package: "dict", Work: "99.99th percentile of set; 10M string keys", Peer: peer,
-		Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: tail, Theirs: builtinTail,
+		Package: "dict", Work: "set; 1M string keys", Peer: peer, Vector: true,
+		Size: 1_000_000, Other: 100_000, Rounds: 5, Ours: set(texts), Theirs: builtinSet(texts, false), Agree: agree(texts, 1),
+	},
+	{
+		Package: "dict", Work: "set; 1M string keys", Peer: peer + " made to size", Vector: true,
+		Size: 1_000_000, Rounds: 5, Ours: set(texts), Theirs: builtinSet(texts, true), Agree: agree(texts, 1),
+	},
+	{
+		Package: "dict", Work: "set; 1M mixed keys", Peer: peer, Vector: true,
+		Size: 1_000_000, Rounds: 5, Ours: set(mixed), Theirs: builtinSet(mixed, false), Agree: agree(mixed, 1),
+	},
+	{
+		Package: "dict", Work: "99.99th percentile of set; 2M string keys", Peer: peer,
+		Size: 2_000_000, Other: 200_000, Rounds: 1, Ours: tail, Theirs: builtinTail, Agree: agree(texts, 1),
 	},
 	{
 		Package: "dict", Work: "memory of an entry; 1M int keys and values", Peer: peer, Unit: "bytes",
-		Size: 1_000_000, Other: 100_000, Rounds: 1, Ours: memory(1), Theirs: builtinMemory(1),
+		Size: 1_000_000, Other: 100_000, Rounds: 1, Ours: memory(1), Theirs: builtinMemory(1), Agree: agree(ints, 1),
 	},
 	{
 		Package: "dict", Work: "memory of a remaining entry after deleting 99% of 10M", Peer: peer, Unit: "bytes",
-		Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: memory(100), Theirs: builtinMemory(100),
+		Size: 10_000_000, Other: 1_000_000, Rounds: 1, Ours: memory(100), Theirs: builtinMemory(100), Agree: agree(ints, 100),
 	},
 }
 
@@ -51,6 +65,29 @@ func ints(n int) []int {
 
 func texts(n int) []string { return testkit.Keys(1, n) }
 
+func mixed(n int) []string { return testkit.MixedKeys(1, n) }
+
+// agree fills both maps, deletes all but one in every keys, and compares what is left.
+func agree[K comparable](generate func(int) []K, every int) func(int) error {
+	return func(n int) error {
+		keys := generate(n)
+		ours, theirs := fill(keys), builtinFill(keys, 0)
+		for _, key := range keys[n/every:] {
+			ours.Delete(key)
+			delete(theirs, key)
+		}
+		if ours.Len() != len(theirs) {
+			return fmt.Errorf("%d entries against %d", ours.Len(), len(theirs))
+		}
+		for key, want := range theirs {
+			if got, ok := ours.Get(key); got != want || !ok {
+				return fmt.Errorf("key %v gives %d, %t against %d", key, got, ok, want)
+			}
+		}
+		return nil
+	}
+}
+
 func fill[K comparable](keys []K) *dict.Map[K, int] {
 	m := new(dict.Map[K, int])
 	for i, key := range keys {
@@ -59,8 +96,8 @@ func fill[K comparable](keys []K) *dict.Map[K, int] {
 	return m
 }
 
-func builtinFill[K comparable](keys []K) map[K]int {
-	m := map[K]int{}
+func builtinFill[K comparable](keys []K, size int) map[K]int {
+	m := make(map[K]int, size)
 	for i, key := range keys {
 		m[key] = i
 	}
@@ -88,7 +125,7 @@ func get[K comparable](keys func(int) []K) func(int) measure.Round {
 
 func builtinGet[K comparable](keys func(int) []K) func(int) measure.Round {
 	return func(n int) measure.Round {
-		m, probes := builtinFill(keys(n)), probes(keys, n)
+		m, probes := builtinFill(keys(n), 0), probes(keys, n)
 		return measure.Timed(len(probes), func() (sum int) {
 			for _, key := range probes {
 				sum += m[key]
@@ -98,14 +135,21 @@ func builtinGet[K comparable](keys func(int) []K) func(int) measure.Round {
 	}
 }
 
-func set(n int) measure.Round {
-	keys := texts(n)
-	return measure.TimedFresh(n, func() func() int { return func() int { return fill(keys).Len() } })
+func set(generate func(int) []string) func(int) measure.Round {
+	return func(n int) measure.Round {
+		keys := generate(n)
+		return measure.TimedFresh(n, func() func() int { return func() int { return fill(keys).Len() } })
+	}
 }
 
-func builtinSet(n int) measure.Round {
-	keys := texts(n)
-	return measure.TimedFresh(n, func() func() int { return func() int { return len(builtinFill(keys)) } })
+func builtinSet(generate func(int) []string, madeToSize bool) func(int) measure.Round {
+	return func(n int) measure.Round {
+		keys, size := generate(n), 0
+		if madeToSize {
+			size = n
+		}
+		return measure.TimedFresh(n, func() func() int { return func() int { return len(builtinFill(keys, size)) } })
+	}
 }
 
 // slowSet times each set of n new keys, and returns the time that one in 10,000
@@ -118,7 +162,8 @@ func slowSet(n int, set func(key string, value int)) float64 {
 	for i, key := range keys {
 		set(key, i)
 		now := time.Since(start)
-		times[i], before = int32(min(now-before, time.Second)), now
+		times[i] = int32(min(now-before, time.Second))
+		before = now
 	}
 	slices.Sort(times)
 	return float64(times[n-1-n/10_000])
@@ -159,7 +204,7 @@ func builtinMemory(every int) func(int) measure.Round {
 		return func() float64 {
 			keys, kept := ints(n), n/every
 			return testkit.Retained(func() map[int]int {
-				m := builtinFill(keys)
+				m := builtinFill(keys, 0)
 				for _, key := range keys[kept:] {
 					delete(m, key)
 				}

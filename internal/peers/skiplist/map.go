@@ -52,10 +52,22 @@ func fill(keys []int64) *skiplist.Map[int64, int64] {
 	return m
 }
 
+// degree is the size of node at which the peer does best on these rows.
+const degree = 64
+
 func btreeFill(keys []int64) *btree.Map[int64, int64] {
-	m := btree.NewMap[int64, int64](64)
+	m := btree.NewMap[int64, int64](degree)
 	for _, key := range keys {
 		m.Set(key, key)
+	}
+	return m
+}
+
+// btreeLoad is the peer's own way to take keys that come in order.
+func btreeLoad(keys []int64) *btree.Map[int64, int64] {
+	m := btree.NewMap[int64, int64](degree)
+	for _, key := range keys {
+		m.Load(key, key)
 	}
 	return m
 }
@@ -67,10 +79,10 @@ func set(order func(int) []int64) func(int) measure.Round {
 	}
 }
 
-func btreeSet(order func(int) []int64) func(int) measure.Round {
+func btreeSet(order func(int) []int64, build func([]int64) *btree.Map[int64, int64]) func(int) measure.Round {
 	return func(n int) measure.Round {
 		keys := order(n)
-		return measure.TimedFresh(n, func() func() int { return func() int { return btreeFill(keys).Len() } })
+		return measure.TimedFresh(n, func() func() int { return func() int { return build(keys).Len() } })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	gopkg "github.com/bytedance/gopkg/collection/zset"
+	"github.com/tidwall/btree"
 
 	"github.com/marrow/marrow/internal/peers/measure"
 	"github.com/marrow/marrow/internal/testkit"
@@ -12,7 +13,9 @@ import (
 
 func members(n int) []string { return testkit.Keys(1, n) }
 
-// zsetFill and gopkgFill give the members the same random scores.
+func mixedMembers(n int) []string { return testkit.MixedKeys(1, n) }
+
+// zsetFill and the two that follow give the members the same random scores.
 func zsetFill(members []string) *zset.Set {
 	s, r := new(zset.Set), testkit.Rand(1)
 	for _, member := range members {
@@ -29,14 +32,34 @@ func gopkgFill(members []string) *gopkg.Float64Set {
 	return s
 }
 
-func add(n int) measure.Round {
-	names := members(n)
-	return measure.TimedFresh(n, func() func() int { return func() int { return zsetFill(names).Len() } })
+type scored struct {
+	score  float64
+	member string
 }
 
-func gopkgAdd(n int) measure.Round {
-	names := members(n)
-	return measure.TimedFresh(n, func() func() int { return func() int { return gopkgFill(names).Len() } })
+// btreeAndMapFill builds the sorted set that one would write by hand: a tree for the
+// order and a map for the scores. It cannot give a member's rank.
+func btreeAndMapFill(members []string) *btree.BTreeG[scored] {
+	less := func(a, b scored) bool { return a.score < b.score || a.score == b.score && a.member < b.member }
+	order := btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})
+	scores, r := map[string]float64{}, testkit.Rand(1)
+	for _, member := range members {
+		if old, present := scores[member]; present {
+			order.Delete(scored{old, member})
+		}
+		score := r.Float64()
+		scores[member] = score
+		order.Set(scored{score, member})
+	}
+	return order
+}
+
+// add times the filling of a sorted set.
+func add[S interface{ Len() int }](generate func(int) []string, build func([]string) S) func(int) measure.Round {
+	return func(n int) measure.Round {
+		names := generate(n)
+		return measure.TimedFresh(n, func() func() int { return func() int { return build(names).Len() } })
+	}
 }
 
 const (
@@ -123,22 +146,23 @@ func smallMemory[S any](n int, build func(members []string) S) measure.Round {
 	}
 }
 
-func packedMemory(n int) measure.Round {
-	return smallMemory(n, func(members []string) *zset.Set {
-		s := new(zset.Set)
-		for i, member := range members {
-			testkit.Must(s.Add(member, float64(i)))
-		}
-		return s
-	})
+// numbered and builtinNumbered give each member its index as its score.
+func numbered(members []string) *zset.Set {
+	s := new(zset.Set)
+	for i, member := range members {
+		testkit.Must(s.Add(member, float64(i)))
+	}
+	return s
 }
 
-func builtinMemory(n int) measure.Round {
-	return smallMemory(n, func(members []string) map[string]float64 {
-		m := map[string]float64{}
-		for i, member := range members {
-			m[member] = float64(i)
-		}
-		return m
-	})
+func builtinNumbered(members []string) map[string]float64 {
+	m := make(map[string]float64, len(members))
+	for i, member := range members {
+		m[member] = float64(i)
+	}
+	return m
 }
+
+func packedMemory(n int) measure.Round { return smallMemory(n, numbered) }
+
+func builtinMemory(n int) measure.Round { return smallMemory(n, builtinNumbered) }
