@@ -2,57 +2,82 @@ package bloom
 
 import (
 	"fmt"
-	"unsafe"
+	"slices"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/marrow/marrow/internal/batchhash"
+	"github.com/marrow/marrow/internal/isa"
+	"github.com/marrow/marrow/internal/prefetch"
 )
 
-// An operation is what a batch does with each key.
-type operation bool
+// A batch goes through its keys in runs. It hashes all the keys of a run, then asks
+// for all their blocks, so that the cache misses overlap, and then probes.
+const runKeys = batchhash.MaxKeys
 
-const (
-	looking   operation = false
-	inserting operation = true
-)
+// cachedBlocks is the size of a filter that is likely to be in the cache already,
+// where prefetching is wasted work: 1 MiB.
+const cachedBlocks = 1 << 20 / blockSize
 
-// A keyType is either form of a key. Both begin with a pointer and a length.
-type keyType interface{ string | []byte }
-
-// text reads either form of key as a string, without a copy.
-func text[K keyType](key *K) string { return *(*string)(unsafe.Pointer(key)) }
-
-// mustMatch panics unless results can take the outcome of op for n keys.
-func mustMatch(results []bool, n int, op operation) {
-	if len(results) != n && (op == looking || results != nil) {
+// mustMatch panics unless there is a result for each of n keys.
+func mustMatch(results []bool, n int) {
+	if len(results) != n {
 		panic(fmt.Sprintf("bloom: %d results for a batch of %d keys", len(results), n))
 	}
 }
 
-func batch[K keyType](f *Filter, results []bool, keys []K, op operation) {
-	mustMatch(results, len(keys), op)
-	if f.vector {
-		batchVector(f, results, keys, op)
-	} else {
-		batchGo(f, results, keys, op)
+// A run is the working space of a batch.
+type run struct {
+	hashes  [runKeys]uint64
+	results [runKeys]bool
+}
+
+// hashRun returns the hashes of at most runKeys keys, and space for their results.
+func hashRun[K batchhash.Key](r *run, keys []K) (hashes []uint64, results []bool) {
+	hashKeys(isa.Best, r.hashes[:], keys)
+	return r.hashes[:len(keys)], r.results[:len(keys)]
+}
+
+// deliver copies a run's results to the start of dst, and returns the rest of dst.
+// A nil dst takes nothing.
+func deliver(dst, results []bool) []bool { return dst[copy(dst, results):] }
+
+func addBatch[K batchhash.Key](f *Filter, added []bool, keys []K) {
+	if added != nil {
+		mustMatch(added, len(keys))
+	}
+	var r run
+	for keys := range slices.Chunk(keys, runKeys) {
+		f.mustHaveSize()
+		hashes, results := hashRun(&r, keys)
+		f.prefetch(hashes)
+		addHashes(f, results, hashes)
+		added = deliver(added, results)
 	}
 }
 
-// batchGo hashes a run of keys before it probes for any. Go has no prefetch
-// instruction, but with only probes in flight the processor overlaps their
-// cache misses by itself.
-func batchGo[K keyType](f *Filter, results []bool, keys []K, op operation) {
-	var hashes [64]uint64
-	for start := 0; start < len(keys); start += len(hashes) {
-		run := hashes[:min(len(hashes), len(keys)-start)]
-		for i := range run {
-			run[i] = xxhash.Sum64String(text(&keys[start+i]))
-		}
-		for i, h := range run {
-			if op == looking {
-				results[start+i] = f.containsHash(h)
-			} else if added := f.addHash(h); results != nil {
-				results[start+i] = added
+func containsBatch[K batchhash.Key](f *Filter, found []bool, keys []K) {
+	mustMatch(found, len(keys))
+	var r run
+	for keys := range slices.Chunk(keys, runKeys) {
+		hashes, results := hashRun(&r, keys)
+		f.prefetch(hashes)
+		containsHashes(f, results, hashes)
+		found = deliver(found, results)
+	}
+}
+
+// prefetch asks for every block of a run's keys.
+func (f *Filter) prefetch(hashes []uint64) {
+	if len(f.blocks) <= cachedBlocks || f.set == isa.Portable {
+		return
+	}
+	var indexes [runKeys]uint64
+	for probe := range f.probes {
+		for i, h := range hashes {
+			for range probe {
+				h = rehash(h)
 			}
+			indexes[i] = blockIndex(h, len(f.blocks))
 		}
+		prefetch.Elements(f.blocks, indexes[:len(hashes)])
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"testing"
+	"time"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -13,10 +15,13 @@ const benchBatch = 1024
 
 // benchKeys times work on runs of keys, for filters inside and beyond the cache.
 func benchKeys(b *testing.B, work func(f filter, results []bool, keys []string)) {
-	keys, results := testkit.Keys(1, testkit.Size(1<<20, benchBatch)), make([]bool, benchBatch)
+	keys, results := testkit.MixedKeys(1, testkit.Size(1<<20, benchBatch)), make([]bool, benchBatch)
 	for _, n := range []int{100_000, testkit.Size(100_000_000, 1000)} {
 		for _, v := range variants() {
 			b.Run(fmt.Sprintf("n=%d/%v", n, v), func(b *testing.B) {
+				best := isa.Best
+				defer func() { isa.Best = best }()
+				isa.Best = v.set
 				f, at := v.new(n, 0.001), 0
 				f.AddStringBatch(nil, keys[:min(n, len(keys))/2])
 				b.ReportAllocs()
@@ -77,6 +82,27 @@ func BenchmarkConcurrentInParallel(b *testing.B) {
 			}
 		}
 	})
+}
+
+func BenchmarkWindow(b *testing.B) {
+	keys, results := testkit.MixedKeys(1, 16*benchBatch), make([]bool, 16*benchBatch)
+	w := testkit.Must(NewWindow(100_000, 0.01, time.Second))
+	run := func(name string, work func()) {
+		b.Run("op="+name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				work()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(len(keys)), "ns/key")
+		})
+	}
+	run("add", func() {
+		for i, key := range keys {
+			results[i] = w.AddString(key)
+		}
+	})
+	run("addBatch", func() { w.AddStringBatch(results, keys) })
+	run("containsBatch", func() { w.ContainsStringBatch(results, keys) })
 }
 
 func BenchmarkWholeFilter(b *testing.B) {

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -27,13 +29,14 @@ func TestZeroValue(t *testing.T) {
 		f, found := clone(v.zero()), []bool{true}
 		f.Clear()
 		f.ContainsStringBatch(found, []string{"x"})
-		if f.ContainsString("x") || found[0] || f.Size() != 0 || f.Estimate() != 0 || f.ErrorRate() != 0 {
+		if f.ContainsString("x") || f.ContainsHash(1) || found[0] || f.Size() != 0 || f.Estimate() != 0 || f.ErrorRate() != 0 {
 			t.Error("it is not empty")
 		}
 		if _, err := f.MarshalBinary(); !errors.Is(err, ErrInvalid) {
 			t.Errorf("storing it gave %v", err)
 		}
 		mustPanic(t, "Add", func() { v.zero().AddString("x") })
+		mustPanic(t, "AddHash", func() { v.zero().AddHash(1) })
 		mustPanic(t, "AddBatch", func() { v.zero().AddStringBatch(nil, []string{"x"}) })
 	})
 }
@@ -63,7 +66,7 @@ func TestMergeRefusesOtherShapes(t *testing.T) {
 				t.Errorf("error %v", err)
 			}
 		}
-		if err := f.Merge(nil); !errors.Is(err, ErrInvalid) {
+		if err := f.Merge(nil); err != nil {
 			t.Errorf("nil: error %v", err)
 		}
 		if err := f.Merge(inner(f)); err != nil || !bytes.Equal(testkit.Must(f.MarshalBinary()), before) {
@@ -73,17 +76,21 @@ func TestMergeRefusesOtherShapes(t *testing.T) {
 }
 
 func TestKeysDoNotAllocate(t *testing.T) {
-	f, c := testkit.Must(New(100, 1e-6)), testkit.Must(NewConcurrent(100, 1e-6))
 	keys, results := testkit.Keys(1, 100), make([]bool, 100)
 	raw := asBytes(keys)
-	for _, f.vector = range []bool{false, hasVector} {
-		c.load().vector = f.vector
+	testkit.EachISA(t, func(t *testing.T, _ isa.Set) {
+		f, c := testkit.Must(New(100, 1e-6)), testkit.Must(NewConcurrent(100, 1e-6))
+		w := testkit.Must(NewWindow(100, 1e-6, time.Hour))
 		if n := testing.AllocsPerRun(10, func() {
 			var onStack [40]byte
 			f.Add(onStack[:])
 			f.Contains(onStack[:])
 			c.Add(onStack[:])
 			c.Contains(onStack[:])
+			w.Add(onStack[:])
+			w.Contains(onStack[:])
+			w.AddBatch(results, raw)
+			w.ContainsStringBatch(results, keys)
 			for _, either := range []filter{f, c} {
 				either.AddBatch(results, raw)
 				either.AddStringBatch(nil, keys)
@@ -91,12 +98,12 @@ func TestKeysDoNotAllocate(t *testing.T) {
 				either.ContainsStringBatch(results, keys)
 			}
 		}); n != 0 {
-			t.Errorf("vector %v: %v allocations", f.vector, n)
+			t.Errorf("%v allocations", n)
 		}
-	}
+	})
 }
 
-// A filter of 8 MiB takes another path through allocate.
+// A filter of 8 MiB asks for huge pages.
 func TestLargeFilterClones(t *testing.T) {
 	f := testkit.Must(New(5_000_000, 0.001))
 	f.AddString("x")
@@ -120,7 +127,8 @@ func TestConcurrentLosesNothing(t *testing.T) {
 					mine, found := keys[w*share:][:share], make([]bool, share)
 					each(mine[:share/2], c.AddString)
 					c.AddStringBatch(nil, mine[share/2:])
-					if c.ContainsStringBatch(found, mine); slices.Contains(found, false) || !c.ContainsString(mine[0]) {
+					c.ContainsStringBatch(found, mine)
+					if slices.Contains(found, false) || !c.ContainsString(mine[0]) {
 						t.Errorf("%v: a key is absent after its Add returned", v)
 					}
 				})
@@ -128,7 +136,7 @@ func TestConcurrentLosesNothing(t *testing.T) {
 			wg.Go(func() {
 				var snapshot Filter
 				err := errors.Join(c.Merge(merged), snapshot.UnmarshalBinary(testkit.Must(c.MarshalBinary())))
-				if last := keys[len(keys)-1]; err != nil || !snapshot.ContainsString(last) || !clone(c).ContainsString(last) || c.Estimate() < share/2 {
+				if last := keys[len(keys)-1]; err != nil || !snapshot.ContainsString(last) || !c.(*Concurrent).Snapshot().ContainsString(last) || c.Estimate() < share/2 {
 					t.Errorf("%v: a snapshot under writes lacks earlier keys; error %v", v, err)
 				}
 			})

@@ -2,10 +2,17 @@ package bloom
 
 import (
 	"io"
+	"log/slog"
+	"slices"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/marrow/marrow/bloom/internal/table"
+	"github.com/marrow/marrow/internal/batchhash"
+	"github.com/marrow/marrow/internal/isa"
+	"github.com/marrow/marrow/internal/nocopy"
+	"github.com/marrow/marrow/internal/textform"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -16,11 +23,20 @@ import (
 // may both report it new. A method that reads the whole filter sees every key
 // added before it began, and perhaps some added meanwhile.
 //
-// The zero value serves as a target for [Concurrent.UnmarshalBinary] and
-// [Concurrent.ReadFrom]; it contains nothing, and adding to it panics. A
-// Concurrent must not be copied.
+// The zero value serves as a target for [Concurrent.UnmarshalBinary],
+// [Concurrent.UnmarshalText] and [Concurrent.ReadFrom]; it contains nothing, and
+// adding to it panics. While it gets its first filter, no other goroutine may print
+// it or call MarshalText. A Concurrent must not be copied: use [Concurrent.Clone].
 type Concurrent struct {
-	filter atomic.Pointer[Filter] // whose lanes are only written atomically
+	_ nocopy.Marker
+	concurrentState
+}
+
+// A concurrentState is to a Concurrent what a filterState is to a Filter. Its value
+// methods copy it with a plain read, so it is written only once, and decoders swap
+// filters one step further on.
+type concurrentState struct {
+	slot atomic.Value // nil, or an *atomic.Pointer[Filter] that is not nil itself
 }
 
 // NewConcurrent is [New] for a Concurrent.
@@ -29,32 +45,64 @@ func NewConcurrent(capacity int, errorRate float64) (*Concurrent, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newConcurrent(f), nil
+}
+
+func newConcurrent(f *Filter) *Concurrent {
 	c := new(Concurrent)
-	c.filter.Store(f)
-	return c, nil
+	c.store(f)
+	return c
 }
 
 // unsized stands in for the filter of a zero Concurrent.
 var unsized Filter
 
-func (c *Concurrent) load() *Filter {
-	if f := c.filter.Load(); f != nil {
-		return f
+// load returns the present filter, whose lanes may only be written atomically.
+func (s *concurrentState) load() *Filter {
+	if slot, ok := s.slot.Load().(*atomic.Pointer[Filter]); ok {
+		return slot.Load()
 	}
 	return &unsized
 }
 
+func (s *concurrentState) store(f *Filter) {
+	if s.slot.Load() == nil {
+		slot := new(atomic.Pointer[Filter])
+		slot.Store(f)
+		s.slot.CompareAndSwap(nil, slot) // another decoder may be first
+	}
+	s.slot.Load().(*atomic.Pointer[Filter]).Store(f)
+}
+
 // Add inserts key. It returns false if the key was probably there already.
-func (c *Concurrent) Add(key []byte) (added bool) { return addShared(c.load(), view.String(key)) }
+func (c *Concurrent) Add(key []byte) (added bool) { return c.AddHash(xxhash.Sum64(key)) }
 
 // AddString is [Concurrent.Add] for a string.
-func (c *Concurrent) AddString(key string) (added bool) { return addShared(c.load(), key) }
+func (c *Concurrent) AddString(key string) (added bool) { return c.AddHash(xxhash.Sum64String(key)) }
+
+// AddHash is like [Filter.AddHash].
+func (c *Concurrent) AddHash(h uint64) (added bool) { return addShared(c.load(), h) }
 
 // Contains reports whether key was probably added. False is always right.
-func (c *Concurrent) Contains(key []byte) bool { return containsShared(c.load(), view.String(key)) }
+func (c *Concurrent) Contains(key []byte) bool { return c.ContainsString(view.String(key)) }
 
 // ContainsString is [Concurrent.Contains] for a string.
-func (c *Concurrent) ContainsString(key string) bool { return containsShared(c.load(), key) }
+func (c *Concurrent) ContainsString(key string) bool {
+	f := c.load()
+	if f.kernelsMayShare() {
+		return f.ContainsString(key)
+	}
+	return containsShared(f, xxhash.Sum64String(key))
+}
+
+// ContainsHash is like [Filter.ContainsHash].
+func (c *Concurrent) ContainsHash(h uint64) bool {
+	f := c.load()
+	if f.kernelsMayShare() {
+		return f.ContainsHash(h)
+	}
+	return containsShared(f, h)
+}
 
 // AddBatch is like [Filter.AddBatch]. Other goroutines see the keys one by one.
 func (c *Concurrent) AddBatch(added []bool, keys [][]byte) { addBatchShared(c.load(), added, keys) }
@@ -76,6 +124,9 @@ func (c *Concurrent) ContainsStringBatch(found []bool, keys []string) {
 
 // Merge is like [Filter.Merge]. Nothing may write to other meanwhile.
 func (c *Concurrent) Merge(other *Filter) error {
+	if other == nil {
+		return nil
+	}
 	f := c.load()
 	if err := f.checkShape(other); err != nil {
 		return err
@@ -109,32 +160,50 @@ func (c *Concurrent) Clear() {
 }
 
 // Clone returns a copy that shares nothing with c.
-func (c *Concurrent) Clone() *Concurrent {
+func (c *Concurrent) Clone() *Concurrent { return newConcurrent(c.Snapshot()) }
+
+// Snapshot returns a copy as a plain Filter, which is faster to add to and can be
+// merged into another filter. It has every key that was added before the call.
+func (c *Concurrent) Snapshot() *Filter {
 	f := c.load()
-	snapshot := *f
-	snapshot.blocks = allocate(len(f.blocks))
-	copyShared(snapshot.blocks, f.blocks)
-	clone := new(Concurrent)
-	clone.filter.Store(&snapshot)
-	return clone
+	blocks := table.MustMake[block](len(f.blocks))
+	copyShared(blocks, f.blocks)
+	return newFilter(blocks, f.probes)
 }
+
+// String returns a short summary.
+func (s concurrentState) String() string { return "bloom.Concurrent{" + s.load().shape() + "}" }
+
+// LogValue returns the same summary for log/slog.
+func (s concurrentState) LogValue() slog.Value { return slog.StringValue(s.String()) }
+
+// MarshalText returns the bytes of [Concurrent.MarshalBinary] in base64, which is how
+// encoding/json stores the filter.
+func (s concurrentState) MarshalText() ([]byte, error) {
+	return textform.Marshal(&Concurrent{concurrentState: s})
+}
+
+// UnmarshalText is [Concurrent.UnmarshalBinary] for the result of MarshalText.
+func (c *Concurrent) UnmarshalText(text []byte) error { return textform.Unmarshal(c, text, ErrCorrupt) }
 
 // MarshalBinary is like [Filter.MarshalBinary].
 func (c *Concurrent) MarshalBinary() ([]byte, error) { return c.AppendBinary(nil) }
 
 // AppendBinary appends the bytes of [Concurrent.MarshalBinary] to dst.
-func (c *Concurrent) AppendBinary(dst []byte) ([]byte, error) { return c.load().appendTo(dst, staged) }
+func (c *Concurrent) AppendBinary(dst []byte) ([]byte, error) {
+	return appendStream(dst, c, c.Size()+filterOverhead)
+}
 
 // WriteTo is like [Filter.WriteTo], but passes the bits through a small buffer,
 // so that the checksum holds while other goroutines add keys.
-func (c *Concurrent) WriteTo(w io.Writer) (int64, error) { return c.load().writeTo(w, staged) }
+func (c *Concurrent) WriteTo(w io.Writer) (int64, error) { return c.load().writeTo(w, putCopies) }
 
 // UnmarshalBinary is like [Filter.UnmarshalBinary]. Other goroutines see the
 // old filter or the new one, never a mixture.
 func (c *Concurrent) UnmarshalBinary(data []byte) error {
-	f, err := unmarshal(data)
+	f, err := unmarshalFilter(data)
 	if err == nil {
-		c.filter.Store(f)
+		c.store(f)
 	}
 	return err
 }
@@ -142,9 +211,9 @@ func (c *Concurrent) UnmarshalBinary(data []byte) error {
 // ReadFrom is like [Filter.ReadFrom]. Other goroutines see the old filter or
 // the new one, never a mixture.
 func (c *Concurrent) ReadFrom(r io.Reader) (int64, error) {
-	f, n, err := read(r)
+	f, n, err := readFilter(r)
 	if err == nil {
-		c.filter.Store(f)
+		c.store(f)
 	}
 	return n, err
 }
@@ -168,13 +237,13 @@ func copyShared(dst, src []block) {
 	}
 }
 
-func addShared(f *Filter, key string) (added bool) {
+func addShared(f *Filter, h uint64) (added bool) {
 	f.mustHaveSize()
-	h := xxhash.Sum64String(key)
 	for range f.probes {
 		// Whether one lane has its bit is a coin toss, so only the block as a
 		// whole is worth a branch.
-		if b, p := f.blockOf(h), patternOf(h); !b.hasShared(p) {
+		b, p := f.blockOf(h), patternOf(h)
+		if !b.hasShared(p) {
 			for lane := range lanes {
 				atomic.OrUint64(&b[lane], 1<<p.bit(lane))
 			}
@@ -193,13 +262,12 @@ func (b *block) hasShared(p pattern) bool {
 	return all != 0
 }
 
-// containsShared may use the vector kernel: amd64 orders every load as an
-// atomic one, and a load torn by an Add shows each bit either old or new.
-func containsShared(f *Filter, key string) bool {
-	if f.vector {
-		return contains(f, key)
-	}
-	h := xxhash.Sum64String(key)
+// kernelsMayShare reports whether lookups can run a Filter's own kernels while atomic
+// writes go on. amd64 orders every load as an atomic one, and a vector load that is
+// torn by a write shows each bit either old or new.
+func (f *Filter) kernelsMayShare() bool { return f.set.Has(isa.AVX2) }
+
+func containsShared(f *Filter, h uint64) bool {
 	for range f.probes {
 		if !f.blockOf(h).hasShared(patternOf(h)) {
 			return false
@@ -209,31 +277,40 @@ func containsShared(f *Filter, key string) bool {
 	return f.probes > 0
 }
 
-func containsBatchShared[K keyType](f *Filter, found []bool, keys []K) {
-	mustMatch(found, len(keys), looking)
-	if f.vector {
-		batchVector(f, found, keys, looking)
+func containsHashesShared(f *Filter, found []bool, hashes []uint64) {
+	f.prefetch(hashes)
+	if f.kernelsMayShare() {
+		containsHashes(f, found, hashes)
 		return
 	}
-	for i := range keys {
-		found[i] = containsShared(f, text(&keys[i]))
+	for i, h := range hashes {
+		found[i] = containsShared(f, h)
+	}
+}
+
+func containsBatchShared[K batchhash.Key](f *Filter, found []bool, keys []K) {
+	mustMatch(found, len(keys))
+	var r run
+	for keys := range slices.Chunk(keys, runKeys) {
+		hashes, results := hashRun(&r, keys)
+		containsHashesShared(f, results, hashes)
+		found = deliver(found, results)
 	}
 }
 
 // addBatchShared looks up a run of keys first, which brings their blocks into
 // the cache: atomic writes would wait for each miss in turn.
-func addBatchShared[K keyType](f *Filter, added []bool, keys []K) {
-	mustMatch(added, len(keys), inserting)
-	var found [256]bool
-	for start := 0; start < len(keys); start += len(found) {
-		run := keys[start:min(start+len(found), len(keys))]
-		if f.vector {
-			batchVector(f, found[:len(run)], run, looking)
+func addBatchShared[K batchhash.Key](f *Filter, added []bool, keys []K) {
+	if added != nil {
+		mustMatch(added, len(keys))
+	}
+	var r run
+	for keys := range slices.Chunk(keys, runKeys) {
+		hashes, results := hashRun(&r, keys)
+		containsHashesShared(f, results, hashes)
+		for i, found := range results {
+			results[i] = !found && addShared(f, hashes[i])
 		}
-		for i := range run {
-			if fresh := !found[i] && addShared(f, text(&run[i])); added != nil {
-				added[start+i] = fresh
-			}
-		}
+		added = deliver(added, results)
 	}
 }

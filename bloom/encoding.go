@@ -3,22 +3,25 @@ package bloom
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/marrow/marrow/bloom/internal/table"
+	"github.com/marrow/marrow/internal/envelope"
+	"github.com/marrow/marrow/internal/memlimit"
+	"github.com/marrow/marrow/internal/textform"
 )
 
 // The stored form is little-endian throughout:
 //
 //	offset    bytes
 //	0         4       magic, "MBLM"
-//	4         2       version, 1
+//	4         1       version, 1
+//	5         1       0
 //	6         2       p, the blocks for each key: 1 to 7
 //	8         8       n, the number of blocks: 1 to 2^30
 //	16        64 n    the blocks, each eight uint64 lanes
@@ -30,21 +33,16 @@ import (
 //	block = h * n / 2^64
 //	in its lane i, set bit (h * 0x9e3779b97f4a7c15 >> 8i) & 63
 //	h = (h ^ h>>32) * 0xbf58476d1ce4e5b9
-const (
-	magic        = "MBLM"
-	version      = 1
-	headerSize   = 16
-	checksumSize = 4
+var filterFormat = envelope.Format{Magic: "MBLM", Version: 1, Corrupt: ErrCorrupt, Unsupported: ErrUnsupported}
 
-	// pieceBlocks is how much is read or staged at a time: 64 KiB.
-	pieceBlocks = 1024
+const (
+	shapeSize      = 11 // offsets 5 to 15
+	filterOverhead = envelope.Overhead + shapeSize
 )
 
 var le = binary.LittleEndian
 
-func checksum(sum uint32, data []byte) uint32 {
-	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data) // the table is cached
-}
+var errStoringZero = fmt.Errorf("%w: a zero value cannot be stored", ErrInvalid)
 
 // MarshalBinary returns the filter in a versioned, checksummed format that is
 // the same on every architecture and 20 bytes longer than [Filter.Size]. A
@@ -52,41 +50,93 @@ func checksum(sum uint32, data []byte) uint32 {
 func (f *Filter) MarshalBinary() ([]byte, error) { return f.AppendBinary(nil) }
 
 // AppendBinary appends the bytes of [Filter.MarshalBinary] to dst.
-func (f *Filter) AppendBinary(dst []byte) ([]byte, error) { return f.appendTo(dst, direct) }
+func (f *Filter) AppendBinary(dst []byte) ([]byte, error) {
+	return appendStream(dst, f, f.Size()+filterOverhead)
+}
 
 // WriteTo writes the bytes of [Filter.MarshalBinary] to w, without making a
 // copy of the filter.
-func (f *Filter) WriteTo(w io.Writer) (int64, error) { return f.writeTo(w, direct) }
+func (f *Filter) WriteTo(w io.Writer) (int64, error) { return f.writeTo(w, putBlocks) }
 
 // UnmarshalBinary replaces the filter with a copy of the one in data, whatever
-// its shape. On [ErrCorrupt] or [ErrUnsupported] the filter is unchanged.
+// its shape. On [ErrCorrupt], [ErrUnsupported] or [ErrTooLarge] the filter is
+// unchanged.
 func (f *Filter) UnmarshalBinary(data []byte) error {
-	loaded, err := unmarshal(data)
+	loaded, err := unmarshalFilter(data)
 	if err == nil {
-		*f = *loaded
+		f.filterState = loaded.filterState
 	}
 	return err
 }
+
+// MarshalText returns the bytes of [Filter.MarshalBinary] in base64, which is how
+// encoding/json stores the filter.
+func (s filterState) MarshalText() ([]byte, error) { return textform.Marshal(&Filter{filterState: s}) }
+
+// UnmarshalText is [Filter.UnmarshalBinary] for the result of MarshalText.
+func (f *Filter) UnmarshalText(text []byte) error { return textform.Unmarshal(f, text, ErrCorrupt) }
 
 // ReadFrom is [Filter.UnmarshalBinary] for a stream. It reads one filter and
 // not a byte more, so that other data may follow. It takes memory only as the
 // bytes arrive, at most one and a half times the filter's size.
 //
 // A stream that ends early gives [ErrCorrupt], which also matches [io.EOF] if
-// it held nothing at all. A filter that only a 64-bit system can hold gives
-// [ErrTooLarge] elsewhere. Errors of r are passed on.
+// it held nothing at all. Errors of r are passed on.
 func (f *Filter) ReadFrom(r io.Reader) (int64, error) {
-	loaded, n, err := read(r)
+	loaded, n, err := readFilter(r)
 	if err == nil {
-		*f = *loaded
+		f.filterState = loaded.filterState
 	}
 	return n, err
 }
 
-// memoryOf returns the bytes that blocks occupy, which on a little-endian
-// machine are their stored form.
-func memoryOf(blocks []block) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(blocks))), len(blocks)*blockSize)
+// appendStream appends what v writes, which is about size bytes.
+func appendStream(dst []byte, v io.WriterTo, size int) ([]byte, error) {
+	buf := bytes.NewBuffer(slices.Grow(dst, size))
+	if _, err := v.WriteTo(buf); err != nil {
+		return dst, err
+	}
+	return buf.Bytes(), nil
+}
+
+func (f *Filter) writeTo(w io.Writer, put func(*envelope.Writer, []block)) (int64, error) {
+	if len(f.blocks) == 0 {
+		return 0, errStoringZero
+	}
+	out := filterFormat.NewWriter(w)
+	out.Put(f.appendShape(nil))
+	put(out, f.blocks)
+	return out.Close()
+}
+
+func (f *Filter) appendShape(dst []byte) []byte {
+	dst = append(dst, 0)
+	dst = le.AppendUint16(dst, uint16(f.probes))
+	return le.AppendUint64(dst, uint64(len(f.blocks)))
+}
+
+// putBlocks writes blocks from their own memory, if its byte order is right.
+func putBlocks(out *envelope.Writer, blocks []block) {
+	if cpu.IsBigEndian {
+		putCopies(out, blocks)
+		return
+	}
+	out.Put(table.Bytes(blocks))
+}
+
+// putCopies writes blocks through a buffer, which it fills with atomic loads.
+func putCopies(out *envelope.Writer, blocks []block) {
+	const bufferBlocks = 64 << 10 / blockSize
+	buffer := make([]block, min(len(blocks), bufferBlocks))
+	for piece := range slices.Chunk(blocks, bufferBlocks) {
+		if out.Err() != nil {
+			return
+		}
+		buffer = buffer[:len(piece)]
+		copyShared(buffer, piece)
+		swapIfBigEndian(buffer)
+		out.Put(table.Bytes(buffer))
+	}
 }
 
 // swapIfBigEndian converts between the machine's byte order and the stored one.
@@ -101,166 +151,90 @@ func swapIfBigEndian(blocks []block) {
 	}
 }
 
-// A route is how blocks reach a writer.
-type route bool
-
-const (
-	direct route = false // from the filter's own memory, if its byte order is right
-	staged route = true  // by atomic loads into a buffer
-)
-
-func (f *Filter) appendTo(dst []byte, via route) ([]byte, error) {
-	buf := bytes.NewBuffer(slices.Grow(dst, headerSize+f.Size()+checksumSize))
-	if _, err := f.writeTo(buf, via); err != nil {
-		return dst, err
+// parseShape checks the shapeSize bytes that appendShape wrote.
+func parseShape(shape []byte) (blocks uint64, probes int, err error) {
+	if shape[0] != 0 {
+		return 0, 0, fmt.Errorf("%w: the byte after the version is %d", ErrUnsupported, shape[0])
 	}
-	return buf.Bytes(), nil
-}
-
-func (f *Filter) writeTo(w io.Writer, via route) (int64, error) {
-	if len(f.blocks) == 0 {
-		return 0, fmt.Errorf("%w: a zero value cannot be stored", ErrInvalid)
-	}
-	e := encoder{w: w}
-	header := le.AppendUint16(le.AppendUint16([]byte(magic), version), uint16(f.probes))
-	e.write(le.AppendUint64(header, uint64(len(f.blocks))))
-	if via == direct && !cpu.IsBigEndian {
-		e.write(memoryOf(f.blocks))
-	} else {
-		e.writeStaged(f.blocks)
-	}
-	e.write(le.AppendUint32(nil, e.sum))
-	return e.n, e.err
-}
-
-// An encoder counts and sums what it writes, and stops at the first error.
-type encoder struct {
-	w   io.Writer
-	n   int64
-	sum uint32
-	err error
-}
-
-func (e *encoder) write(data []byte) {
-	if e.err != nil {
-		return
-	}
-	n, err := e.w.Write(data)
-	if err == nil && n < len(data) {
-		err = io.ErrShortWrite
-	}
-	e.n, e.sum, e.err = e.n+int64(n), checksum(e.sum, data), err
-}
-
-func (e *encoder) writeStaged(blocks []block) {
-	stage := make([]block, min(len(blocks), pieceBlocks))
-	for piece := range slices.Chunk(blocks, pieceBlocks) {
-		if e.err != nil {
-			return
-		}
-		stage = stage[:len(piece)]
-		copyShared(stage, piece)
-		swapIfBigEndian(stage)
-		e.write(memoryOf(stage))
-	}
-}
-
-func unmarshal(data []byte) (*Filter, error) {
-	d := decoder{r: bytes.NewReader(data)}
-	blocks, probes, err := d.header()
-	if err != nil {
-		return nil, err
-	}
-	if want := headerSize + blocks*blockSize + checksumSize; want != uint64(len(data)) {
-		return nil, fmt.Errorf("%w: %d bytes where the header calls for %d", ErrCorrupt, len(data), want)
-	}
-	return d.finish(allocate(int(blocks)), 0, probes)
-}
-
-func read(r io.Reader) (*Filter, int64, error) {
-	d := decoder{r: r}
-	f, err := d.stream()
-	return f, d.n, err
-}
-
-// A decoder counts and sums what it reads.
-type decoder struct {
-	r   io.Reader
-	n   int64
-	sum uint32
-}
-
-func (d *decoder) read(data []byte) error {
-	n, err := io.ReadFull(d.r, data)
-	d.n += int64(n)
-	switch {
-	case err == nil:
-		d.sum = checksum(d.sum, data)
-		return nil
-	case errors.Is(err, io.EOF) && d.n == 0:
-		return fmt.Errorf("%w: %w", ErrCorrupt, io.EOF)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%w: %w after %d bytes", ErrCorrupt, io.ErrUnexpectedEOF, d.n)
-	}
-	return fmt.Errorf("bloom: reading a filter: %w", err)
-}
-
-func (d *decoder) header() (blocks uint64, probes int, err error) {
-	var h [headerSize]byte
-	if err := d.read(h[:]); err != nil {
-		return 0, 0, err
-	}
-	if string(h[:len(magic)]) != magic {
-		return 0, 0, fmt.Errorf("%w: starts with %q, not %q", ErrCorrupt, h[:len(magic)], magic)
-	}
-	if v := le.Uint16(h[4:]); v != version {
-		return 0, 0, fmt.Errorf("%w: version %d", ErrUnsupported, v)
-	}
-	probes, blocks = int(le.Uint16(h[6:])), le.Uint64(h[8:])
+	probes, blocks = int(le.Uint16(shape[1:])), le.Uint64(shape[3:])
 	if probes < 1 || probes > maxProbes || blocks < 1 || blocks > maxStoredBlocks {
 		return 0, 0, fmt.Errorf("%w: %d blocks, %d for each key", ErrCorrupt, blocks, probes)
 	}
 	return blocks, probes, nil
 }
 
-// stream trusts the header's size only once half of it has arrived. Until then
-// it gathers the blocks in small pieces.
-func (d *decoder) stream() (*Filter, error) {
-	total, probes, err := d.header()
+func unmarshalFilter(data []byte) (*Filter, error) {
+	body, err := filterFormat.Open(data)
 	if err != nil {
 		return nil, err
 	}
-	if total > maxBlocks {
-		return nil, fmt.Errorf("%w: %d bytes on a 32-bit system", ErrTooLarge, total*blockSize)
+	if len(body) < shapeSize {
+		return nil, fmt.Errorf("%w: only %d bytes", ErrCorrupt, len(data))
 	}
-	var pieces [][]block
-	for range total / 2 / pieceBlocks {
-		piece := make([]block, pieceBlocks)
-		if err := d.read(memoryOf(piece)); err != nil {
-			return nil, err
-		}
-		pieces = append(pieces, piece)
+	n, probes, err := parseShape(body)
+	if err != nil {
+		return nil, err
 	}
-	blocks := allocate(int(total))
-	for i, piece := range pieces {
-		copy(blocks[i*pieceBlocks:], piece)
+	blocks, err := unmarshalBlocks(body[shapeSize:], n)
+	if err != nil {
+		return nil, err
 	}
-	return d.finish(blocks, len(pieces)*pieceBlocks, probes)
+	return newFilter(blocks, probes), nil
 }
 
-// finish reads blocks[from:] and the checksum.
-func (d *decoder) finish(blocks []block, from, probes int) (*Filter, error) {
-	if err := d.read(memoryOf(blocks[from:])); err != nil {
+// unmarshalBlocks copies data, which must be exactly n blocks.
+func unmarshalBlocks(data []byte, n uint64) ([]block, error) {
+	if uint64(len(data)) != n*blockSize {
+		return nil, fmt.Errorf("%w: %d bytes of blocks where the header calls for %d", ErrCorrupt, len(data), n*blockSize)
+	}
+	blocks, err := allocate(n)
+	if err != nil {
 		return nil, err
 	}
-	want := d.sum
-	var stored [checksumSize]byte
-	if err := d.read(stored[:]); err != nil {
-		return nil, err
+	copy(table.Bytes(blocks), data)
+	swapIfBigEndian(blocks)
+	return blocks, nil
+}
+
+// readFilter also returns the number of bytes read.
+func readFilter(r io.Reader) (*Filter, int64, error) {
+	in, err := filterFormat.NewReader(r)
+	if err != nil {
+		return nil, in.Count(), err
 	}
-	if got := le.Uint32(stored[:]); got != want {
-		return nil, fmt.Errorf("%w: checksum %08x, want %08x", ErrCorrupt, got, want)
+	var shape [shapeSize]byte
+	if err := in.Fill(shape[:]); err != nil {
+		return nil, in.Count(), err
+	}
+	n, probes, err := parseShape(shape[:])
+	if err != nil {
+		return nil, in.Count(), err
+	}
+	blocks, err := readBlocks(in, n)
+	if err != nil {
+		return nil, in.Count(), err
+	}
+	return newFilter(blocks, probes), in.Count(), nil
+}
+
+// readBlocks reads the n blocks that end a stored value, and its checksum.
+func readBlocks(in *envelope.Reader, n uint64) ([]block, error) {
+	size := n * blockSize
+	if n > maxBlocks {
+		return nil, fmt.Errorf("%w: %d bytes are over %d GiB", ErrTooLarge, size, table.MaxBytes>>30)
+	}
+	if peak := size + size/2; !memlimit.Allows(peak) {
+		return nil, errNoMemory(peak)
+	}
+	var blocks []block
+	err := in.FillLarge(int(size), func() ([]byte, error) {
+		var err error
+		blocks, err = allocate(n)
+		return table.Bytes(blocks), err
+	})
+	if err != nil {
+		return nil, err
 	}
 	swapIfBigEndian(blocks)
-	return newFilter(blocks, probes), nil
+	return blocks, in.Close()
 }

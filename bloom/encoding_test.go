@@ -3,6 +3,7 @@ package bloom
 import (
 	"bytes"
 	"errors"
+	"hash/crc32"
 	"io"
 	"slices"
 	"strconv"
@@ -10,8 +11,11 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/marrow/marrow/internal/envelope"
 	"github.com/marrow/marrow/internal/testkit"
 )
+
+const headerSize = 16
 
 func stored(capacity int, rate float64, keys ...string) []byte {
 	f := testkit.Must(New(capacity, rate))
@@ -21,8 +25,7 @@ func stored(capacity int, rate float64, keys ...string) []byte {
 
 // sealed returns data with the right checksum in its last bytes.
 func sealed(data []byte) []byte {
-	body := slices.Clone(data[:max(0, len(data)-checksumSize)])
-	return le.AppendUint32(body, checksum(0, body))
+	return envelope.Seal(slices.Clone(data[:max(0, len(data)-crc32.Size)]), 0)
 }
 
 func TestStoredGolden(t *testing.T) {
@@ -88,7 +91,8 @@ func TestStoredDamageIsRefused(t *testing.T) {
 	for n := range valid {
 		flipped := slices.Clone(valid)
 		flipped[n] ^= 1 << (n % 8)
-		if damaged = append(damaged, valid[:n]); n != 4 && n != 5 && n != 11 { // not the version, or 8 GiB more
+		damaged = append(damaged, valid[:n])
+		if n != 4 && n != 5 && n != 11 { // not the version, or 8 GiB more
 			damaged = append(damaged, flipped)
 		}
 	}
@@ -105,7 +109,8 @@ func TestStoredDamageIsRefused(t *testing.T) {
 		for _, data := range damaged {
 			refuse(data, ErrCorrupt)
 		}
-		refuse(patched(4, version+1), ErrUnsupported)
+		refuse(patched(4, 2), ErrUnsupported)
+		refuse(patched(5, 1), ErrUnsupported)
 		if err := f.UnmarshalBinary(append(slices.Clone(valid), 0)); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("a byte too many: error %v", err)
 		}
@@ -141,15 +146,16 @@ func TestMemoryFollowsTheBytesRead(t *testing.T) {
 	}
 }
 
-// A cappedWriter takes room bytes, and then gives err.
+// A cappedWriter takes capacity bytes, and then gives err.
 type cappedWriter struct {
-	room int
-	err  error
+	capacity int
+	err      error
 }
 
 func (w *cappedWriter) Write(p []byte) (int, error) {
-	n := min(len(p), w.room)
-	if w.room -= n; n < len(p) {
+	n := min(len(p), w.capacity)
+	w.capacity -= n
+	if n < len(p) {
 		return n, w.err
 	}
 	return n, nil
@@ -192,7 +198,8 @@ func FuzzDecode(f *testing.F) {
 				if err := check(f); err != nil || !bytes.Equal(testkit.Must(f.MarshalBinary()), data) {
 					t.Fatalf("not stored as it was loaded; error %v", err)
 				}
-				if f.Add(data); !f.Contains(data) {
+				f.Add(data)
+				if !f.Contains(data) {
 					t.Fatal("a key is absent after Add")
 				}
 			}

@@ -6,6 +6,9 @@ import (
 	"log"
 	"strconv"
 	"sync"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/marrow/marrow/bloom"
 )
@@ -76,7 +79,8 @@ func ExampleFilter_ErrorRate() {
 		log.Fatal(err)
 	}
 	for i := 1; i <= 20_000; i++ {
-		if f.AddString(strconv.Itoa(i)); i%10_000 == 0 {
+		f.AddString(strconv.Itoa(i))
+		if i%10_000 == 0 {
 			fmt.Printf("%d keys: %.1f%%\n", i, 100*f.ErrorRate())
 		}
 	}
@@ -97,4 +101,42 @@ func ExampleConcurrent() {
 	wg.Wait()
 	fmt.Println(seen.ContainsString("b"), seen.ContainsString("z"))
 	// Output: true false
+}
+
+// A store with a filter for each file hashes a key once, however many files it has.
+func ExampleFilter_ContainsHash() {
+	var files []*bloom.Filter
+	for _, key := range []string{"ant", "bee", "cat"} {
+		f, err := bloom.New(1000, 0.01)
+		if err != nil {
+			log.Fatal(err)
+		}
+		f.AddString(key)
+		files = append(files, f)
+	}
+	h := xxhash.Sum64String("bee")
+	for i, f := range files {
+		if f.ContainsHash(h) {
+			fmt.Println("read file", i)
+		}
+	}
+	// Output: read file 1
+}
+
+// A queue that may deliver an event again within a day is made to deliver it once.
+func ExampleWindow() {
+	seen, err := bloom.NewWindow(1_000_000, 0.001, 24*time.Hour)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, id := range []string{"order 1", "order 2", "order 1"} {
+		if seen.AddString(id) {
+			fmt.Println("handle", id)
+		}
+	}
+	fmt.Println(seen)
+	// Output:
+	// handle order 1
+	// handle order 2
+	// bloom.Window{span 24h0m0s, 4299392 bytes}
 }

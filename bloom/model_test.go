@@ -3,7 +3,6 @@ package bloom
 import (
 	"bytes"
 	"encoding"
-	"errors"
 	"fmt"
 	"io"
 	"math/big"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -22,6 +22,8 @@ import (
 type filter interface {
 	Add(key []byte) bool
 	AddString(key string) bool
+	AddHash(h uint64) bool
+	ContainsHash(h uint64) bool
 	Contains(key []byte) bool
 	ContainsString(key string) bool
 	AddBatch(added []bool, keys [][]byte)
@@ -40,43 +42,40 @@ type filter interface {
 	io.ReaderFrom
 }
 
-// A variant is one of the two types, on one of the kernels.
-type variant struct{ concurrent, vector bool }
+// A variant is one of the two types, on one instruction set.
+type variant struct {
+	concurrent bool
+	set        isa.Set
+}
 
 func (v variant) String() string {
-	kind, impl := "Filter", "go"
 	if v.concurrent {
-		kind = "Concurrent"
+		return "type=Concurrent/isa=" + v.set.String()
 	}
-	if v.vector {
-		impl = "avx2"
-	}
-	return "type=" + kind + "/impl=" + impl
+	return "type=Filter/isa=" + v.set.String()
 }
 
 // variants lists all that this processor can run.
-func variants() []variant {
-	all := []variant{{false, false}, {true, false}}
-	if hasVector {
-		all = append(all, variant{false, true}, variant{true, true})
+func variants() (all []variant) {
+	for _, set := range isa.Variants() {
+		all = append(all, variant{false, set}, variant{true, set})
 	}
 	return all
 }
 
 func eachVariant(t *testing.T, test func(*testing.T, variant)) {
-	for _, v := range variants() {
-		t.Run(v.String(), func(t *testing.T) { test(t, v) })
-	}
+	testkit.EachISA(t, func(t *testing.T, set isa.Set) {
+		t.Run("type=Filter", func(t *testing.T) { test(t, variant{false, set}) })
+		t.Run("type=Concurrent", func(t *testing.T) { test(t, variant{true, set}) })
+	})
 }
 
 func (v variant) wrap(f *Filter) filter {
-	f.vector = v.vector
-	if !v.concurrent {
-		return f
+	f.set = v.set
+	if v.concurrent {
+		return newConcurrent(f)
 	}
-	c := new(Concurrent)
-	c.filter.Store(f)
-	return c
+	return f
 }
 
 func (v variant) new(capacity int, errorRate float64) filter {
@@ -115,12 +114,10 @@ func asBytes(keys []string) [][]byte {
 // check names the first broken invariant of f.
 func check(f *Filter) error {
 	switch rate := f.ErrorRate(); {
-	case len(f.blocks) < 1 || len(f.blocks) > maxBlocks:
+	case len(f.blocks) < 1 || uint64(len(f.blocks)) > maxBlocks:
 		return fmt.Errorf("%d blocks", len(f.blocks))
 	case f.probes < 1 || f.probes > maxProbes:
 		return fmt.Errorf("%d probes", f.probes)
-	case f.vector && !hasVector:
-		return errors.New("kernels chosen on a processor without them")
 	case !(rate >= 0 && rate <= 1):
 		return fmt.Errorf("error rate %v", rate)
 	}
@@ -184,6 +181,10 @@ func each(keys []string, op func(string) bool) []bool {
 	return results
 }
 
+func byHash(op func(uint64) bool) func(string) bool {
+	return func(key string) bool { return op(xxhash.Sum64String(key)) }
+}
+
 // fewKeys repeat often, and have lengths that take each path of the hash.
 var fewKeys = rapid.Custom(func(t *rapid.T) string {
 	return string(bytes.Repeat([]byte{rapid.ByteRange(254, 255).Draw(t, "byte")}, rapid.IntRange(0, 70).Draw(t, "len")))
@@ -213,6 +214,7 @@ func TestModel(t *testing.T) {
 			"add": try(m.add,
 				func(r []bool, keys []string) { copy(r, each(keys, f.AddString)) },
 				func(r []bool, keys []string) { copy(r, each(keys, func(k string) bool { return f.Add([]byte(k)) })) },
+				func(r []bool, keys []string) { copy(r, each(keys, byHash(f.AddHash))) },
 				func(r []bool, keys []string) { f.AddStringBatch(r, keys) },
 				func(r []bool, keys []string) { f.AddBatch(r, asBytes(keys)) }),
 			"contains": try(m.contains,
@@ -220,6 +222,7 @@ func TestModel(t *testing.T) {
 				func(r []bool, keys []string) {
 					copy(r, each(keys, func(k string) bool { return f.Contains([]byte(k)) }))
 				},
+				func(r []bool, keys []string) { copy(r, each(keys, byHash(f.ContainsHash))) },
 				func(r []bool, keys []string) { f.ContainsStringBatch(r, keys) },
 				func(r []bool, keys []string) { f.ContainsBatch(r, asBytes(keys)) }),
 			"merge": func(t *rapid.T) {
@@ -233,6 +236,11 @@ func TestModel(t *testing.T) {
 			"clone": func(*rapid.T) {
 				old := f
 				f = clone(f)
+				old.Clear()
+			},
+			"snapshot": func(*rapid.T) {
+				old := newConcurrent(inner(f))
+				f = v.wrap(old.Snapshot())
 				old.Clear()
 			},
 			"clear": func(*rapid.T) {

@@ -63,13 +63,21 @@ func (b *block) setLane(lane int, p pattern) (fresh uint64) {
 
 func (f *Filter) blockOf(h uint64) *block { return &f.blocks[blockIndex(h, len(f.blocks))] }
 
+const addToZeroValue = "bloom: add to a zero value; make the filter with New, NewConcurrent or NewWindow"
+
 func (f *Filter) mustHaveSize() {
 	if len(f.blocks) == 0 {
-		panic("bloom: add to a zero value; make the filter with New or NewConcurrent")
+		panic(addToZeroValue)
 	}
 }
 
-func (f *Filter) addHash(h uint64) (added bool) {
+// The twins in Go of the assembly kernels.
+
+func addGo(f *Filter, key string) bool { return addHashGo(f, xxhash.Sum64String(key)) }
+
+func containsGo(f *Filter, key string) bool { return containsHashGo(f, xxhash.Sum64String(key)) }
+
+func addHashGo(f *Filter, h uint64) (added bool) {
 	f.mustHaveSize()
 	var fresh uint64
 	for range f.probes {
@@ -79,9 +87,11 @@ func (f *Filter) addHash(h uint64) (added bool) {
 	return fresh != 0
 }
 
-func (f *Filter) containsHash(h uint64) bool {
+func containsHashGo(f *Filter, h uint64) bool {
 	for left := f.probes; left > 0; left-- {
-		if found := f.blockOf(h).has(patternOf(h)); left == 1 || !found {
+		// The last probe, often the only one, needs no branch on its outcome.
+		found := f.blockOf(h).has(patternOf(h))
+		if left == 1 || !found {
 			return found
 		}
 		h = rehash(h)
@@ -89,6 +99,14 @@ func (f *Filter) containsHash(h uint64) bool {
 	return false // the zero value
 }
 
-func addGo(f *Filter, key string) bool { return f.addHash(xxhash.Sum64String(key)) }
+func addHashesGo(f *Filter, added []bool, hashes []uint64) {
+	for i, h := range hashes {
+		added[i] = addHashGo(f, h)
+	}
+}
 
-func containsGo(f *Filter, key string) bool { return f.containsHash(xxhash.Sum64String(key)) }
+func containsHashesGo(f *Filter, found []bool, hashes []uint64) {
+	for i, h := range hashes {
+		found[i] = containsHashGo(f, h)
+	}
+}

@@ -5,14 +5,14 @@ package bloom
 import (
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
+	"github.com/marrow/marrow/internal/batchhash"
+	"github.com/marrow/marrow/internal/isa"
 )
 
-var hasVector = cpu.X86.HasAVX2
+// avx2 is for the assembly, which reads it through go_asm.h.
+const avx2 = isa.AVX2
 
-// add and contains jump to addGo and containsGo unless f.vector is set. With
-// that test in the assembly the exported methods are small enough to inline,
-// and a key costs one call in all.
+// These four jump to their twins in Go unless f.set has AVX2.
 
 //go:noescape
 func add(f *Filter, key string) bool
@@ -20,22 +20,49 @@ func add(f *Filter, key string) bool
 //go:noescape
 func contains(f *Filter, key string) bool
 
+//go:noescape
+func addHash(f *Filter, h uint64) bool
+
+//go:noescape
+func containsHash(f *Filter, h uint64) bool
+
 var _, _ = addGo, containsGo // linters do not see the jumps
 
-// batchAVX2 takes n > 0 strings or slices that lie stride bytes apart. results
-// may be nil when inserting.
+// hashKeys is [batchhash.XXH64]. Where that would call a function for each key, it
+// runs the scalar hash of this package's assembly in a loop.
+func hashKeys[K batchhash.Key](set isa.Set, hashes []uint64, keys []K) {
+	if !set.Has(avx2) || set.Has(isa.AVX512) || len(keys) == 0 {
+		batchhash.XXH64(set, hashes, keys)
+		return
+	}
+	var buffer [runKeys]uint8
+	hashInOrder(hashes[:len(keys)], unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), batchhash.Order(&buffer, keys))
+}
+
+// hashInOrder takes the headers of strings or slices, which lie stride bytes apart,
+// and at least one index into them.
 //
 //go:noescape
-func batchAVX2(f *Filter, results *bool, keys unsafe.Pointer, n int, stride uintptr, op operation)
+func hashInOrder(hashes []uint64, keys unsafe.Pointer, stride uintptr, order []uint8)
 
-func batchVector[K keyType](f *Filter, results []bool, keys []K, op operation) {
-	// Assembly cannot be preempted, so a long batch goes in runs.
-	const run = 2048
-	for start := 0; start < len(keys); start += run {
-		var out *bool
-		if results != nil {
-			out = &results[start]
-		}
-		batchAVX2(f, out, unsafe.Pointer(&keys[start]), min(run, len(keys)-start), unsafe.Sizeof(keys[0]), op)
+func addHashes(f *Filter, added []bool, hashes []uint64) {
+	if !f.set.Has(avx2) || len(hashes) == 0 {
+		addHashesGo(f, added, hashes)
+		return
 	}
+	addHashesAVX2(f, added[:len(hashes)], hashes)
 }
+
+func containsHashes(f *Filter, found []bool, hashes []uint64) {
+	if !f.set.Has(avx2) || len(hashes) == 0 {
+		containsHashesGo(f, found, hashes)
+		return
+	}
+	containsHashesAVX2(f, found[:len(hashes)], hashes)
+}
+
+//go:noescape
+func addHashesAVX2(f *Filter, results []bool, hashes []uint64)
+
+//go:noescape
+func containsHashesAVX2(f *Filter, results []bool, hashes []uint64)

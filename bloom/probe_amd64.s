@@ -1,7 +1,7 @@
 //go:build !purego
 
-// The AVX2 twins of probe.go and batch.go. Each hashes the key, scales the hash
-// to a block, and holds that block in two vectors of four lanes. A byte shuffle
+// The AVX2 forms of probe.go. Each scales a hash to a block, and holds
+// that block in two vectors of four lanes. A byte shuffle
 // turns the pattern into one shift count for each lane, so that a variable
 // shift makes, or tests, four bits at a time.
 
@@ -12,6 +12,11 @@
 #define FILTER R10
 #define BLOCK  DX // the address of the block for HASH
 #define LEFT   BX // probes still to make
+
+#define SET         (Filter_filterState+filterState_set)(FILTER)
+#define BLOCKS      (Filter_filterState+filterState_blocks)(FILTER)
+#define BLOCK_COUNT (Filter_filterState+filterState_blocks+8)(FILTER)
+#define PROBES      (Filter_filterState+filterState_probes)(FILTER)
 
 DATA factors<>+0(SB)/8, $const_patternFactor
 DATA factors<>+8(SB)/8, $const_rehashFactor
@@ -43,17 +48,17 @@ GLOBL vectors<>(SB), RODATA|NOPTR, $96
 
 // LOCATE sets BLOCK from the high half of HASH times the number of blocks.
 #define LOCATE \
-	MOVQ (Filter_blocks+8)(FILTER), AX \
+	MOVQ BLOCK_COUNT, AX \
 	MULQ HASH                          \
 	SHLQ $6, BLOCK                     \
-	ADDQ Filter_blocks(FILTER), BLOCK
+	ADDQ BLOCKS, BLOCK
 
 #define REHASH \
 	FOLD($32) \
 	IMULQ REHASH_FACTOR, HASH
 
-// LOAD puts the bit numbers for HASH in Y0 and Y1, and its block in Y2 and Y3.
-#define LOAD \
+// SPREAD sets BLOCK, and puts the bit numbers for HASH in Y0 and Y1.
+#define SPREAD \
 	LOCATE                          \
 	MOVQ         PATTERN_FACTOR, AX \
 	IMULQ        HASH, AX           \
@@ -61,59 +66,100 @@ GLOBL vectors<>(SB), RODATA|NOPTR, $96
 	VMOVQ        AX, X1             \
 	VPBROADCASTQ X1, Y1             \
 	VPSHUFB      LOW_LANES, Y1, Y0  \
-	VPSHUFB      HIGH_LANES, Y1, Y1 \
-	VMOVDQU      (BLOCK), Y2        \
-	VMOVDQU      32(BLOCK), Y3
+	VPSHUFB      HIGH_LANES, Y1, Y1
 
-// LOOK sets the carry flag if all bits for HASH are set. It shifts each down
-// to bit 0 of its lane. DECQ leaves the carry alone, so the last probe, often
-// the only one, needs no branch on its outcome.
+// LOOK_ONCE sets the carry flag if one probe finds all its bits set. It shifts each
+// down to bit 0 of its lane.
+#define LOOK_ONCE \
+	SPREAD                \
+	VMOVDQU (BLOCK), Y2   \
+	VMOVDQU 32(BLOCK), Y3 \
+	VPSRLVQ Y0, Y2, Y2    \
+	VPSRLVQ Y1, Y3, Y3    \
+	VPAND   Y2, Y3, Y2    \
+	VPTEST  ONES, Y2
+
+// LOOK sets the carry flag if all bits for HASH are set. DECQ leaves the carry alone,
+// so the last probe, often the only one, needs no branch on its outcome. A function
+// that uses it also has LOOK_FURTHER somewhere off its main path.
 #define LOOK \
-	MOVQ    Filter_probes(FILTER), LEFT \
-	JMP     look       \
-lookFurther:           \
-	JCC     looked     \
-	REHASH             \
-look:                  \
-	LOAD               \
-	VPSRLVQ Y0, Y2, Y2 \
-	VPSRLVQ Y1, Y3, Y3 \
-	VPAND   Y2, Y3, Y2 \
-	VPTEST  ONES, Y2   \
-	DECQ    LEFT       \
-	JNZ     lookFurther \
+	MOVQ PROBES, LEFT \
+look:                 \
+	LOOK_ONCE         \
+	DECQ LEFT         \
+	JNZ  lookFurther  \
 looked:
 
-// INSERT sets all bits for HASH, and clears the zero flag if any was clear.
-// Y4 gathers those that were.
+#define LOOK_FURTHER \
+lookFurther:   \
+	JCC looked \
+	REHASH     \
+	JMP look
+
+// INSERT_ONCE sets the bits of one probe, and leaves in fresh those that were clear.
+#define INSERT_ONCE(fresh) \
+	SPREAD                    \
+	VMOVDQU ONES, Y2          \
+	VPSLLVQ Y0, Y2, Y0        \
+	VPSLLVQ Y1, Y2, Y1        \
+	VPOR    (BLOCK), Y0, Y0   \
+	VPOR    32(BLOCK), Y1, Y1 \
+	VPXOR   (BLOCK), Y0, Y2   \
+	VPXOR   32(BLOCK), Y1, Y3 \
+	VMOVDQU Y0, (BLOCK)       \
+	VMOVDQU Y1, 32(BLOCK)     \
+	VPOR    Y2, Y3, fresh
+
+// INSERT sets all bits for HASH, and clears the zero flag if any was clear. A function
+// that uses it also has INSERT_FURTHER somewhere off its main path.
 #define INSERT \
-	MOVQ    Filter_probes(FILTER), LEFT \
-	VPXOR   X4, X4, X4    \
-	VMOVDQU ONES, Y5      \
-	JMP     insert        \
-insertFurther:            \
-	REHASH                \
-insert:                   \
-	LOAD                  \
-	VPSLLVQ Y0, Y5, Y0    \
-	VPSLLVQ Y1, Y5, Y1    \
-	VPANDN  Y0, Y2, Y6    \
-	VPANDN  Y1, Y3, Y7    \
-	VPOR    Y0, Y2, Y2    \
-	VPOR    Y1, Y3, Y3    \
-	VMOVDQU Y2, (BLOCK)   \
-	VMOVDQU Y3, 32(BLOCK) \
-	VPOR    Y6, Y7, Y6    \
-	VPOR    Y6, Y4, Y4    \
-	DECQ    LEFT          \
-	JNZ     insertFurther \
-	VPTEST  Y4, Y4
+	MOVQ   PROBES, LEFT  \
+	INSERT_ONCE(Y4)      \
+inserted:                \
+	DECQ   LEFT          \
+	JNZ    insertFurther \
+	VPTEST Y4, Y4
+
+#define INSERT_FURTHER \
+insertFurther:      \
+	REHASH          \
+	INSERT_ONCE(Y5) \
+	VPOR Y5, Y4, Y4 \
+	JMP  inserted
+
+#define RESULTS DI
+#define HASHES  SI
+#define COUNT   R9
+#define INDEX   CX
+
+// FOR_EACH runs a probe for each hash, stores the flag that it leaves, and returns.
+#define FOR_EACH(probe, setResult) \
+	MOVQ      f+0(FP), FILTER             \
+	MOVQ      results_base+8(FP), RESULTS \
+	MOVQ      hashes_base+32(FP), HASHES  \
+	MOVQ      hashes_len+40(FP), COUNT    \
+	XORL      INDEX, INDEX                \
+next:                                     \
+	MOVQ      (HASHES)(INDEX*8), HASH     \
+	probe                                 \
+	setResult (RESULTS)(INDEX*1)          \
+	INCQ      INDEX                       \
+	CMPQ      INDEX, COUNT                \
+	JLT       next                        \
+	VZEROUPPER                            \
+	RET
+
+// The kernels for one key do their own dispatch, and jump to their twin unless the
+// filter may use AVX2. The exported methods are then small enough to inline, and a key
+// costs one call from Go in all.
+#define TWIN_UNLESS_AVX2 \
+	MOVQ  f+0(FP), FILTER  \
+	TESTB $const_avx2, SET \
+	JZ    twin
 
 // func add(f *Filter, key string) bool
-TEXT ·add(SB), NOSPLIT, $0-25
-	MOVQ  f+0(FP), FILTER
-	CMPB  Filter_vector(FILTER), $0
-	JEQ   portable
+TEXT ·add(SB), NOSPLIT|NOFRAME, $0-25
+	TWIN_UNLESS_AVX2
 	MOVQ  key_base+8(FP), KEY
 	MOVQ  key_len+16(FP), LEN
 	XXH64
@@ -122,16 +168,15 @@ TEXT ·add(SB), NOSPLIT, $0-25
 	VZEROUPPER
 	RET
 
-	XXH64_STRIPES
+	INSERT_FURTHER
+	XXH64_OTHER_LENGTHS
 
-portable:
+twin:
 	JMP ·addGo(SB)
 
 // func contains(f *Filter, key string) bool
-TEXT ·contains(SB), NOSPLIT, $0-25
-	MOVQ  f+0(FP), FILTER
-	CMPB  Filter_vector(FILTER), $0
-	JEQ   portable
+TEXT ·contains(SB), NOSPLIT|NOFRAME, $0-25
+	TWIN_UNLESS_AVX2
 	MOVQ  key_base+8(FP), KEY
 	MOVQ  key_len+16(FP), LEN
 	XXH64
@@ -140,79 +185,73 @@ TEXT ·contains(SB), NOSPLIT, $0-25
 	VZEROUPPER
 	RET
 
-	XXH64_STRIPES
+	LOOK_FURTHER
+	XXH64_OTHER_LENGTHS
 
-portable:
+twin:
 	JMP ·containsGo(SB)
 
-// A batch is a pipeline. Each turn hashes one key and prefetches its blocks,
-// then probes for the key that was hashed DEPTH turns before, whose blocks have
-// arrived by now. The hashes wait in a ring of 64 in the frame.
-#define DEPTH 48
-
-#define HEADER R11 // of the next key to hash
-#define AHEAD  R12 // that key's index
-#define BEHIND R13 // the index of the next key to probe for; negative at first
-
-// func batchAVX2(f *Filter, results *bool, keys unsafe.Pointer, n int, stride uintptr, op operation)
-TEXT ·batchAVX2(SB), 0, $512-41
-	MOVQ    f+0(FP), FILTER
-	MOVQ    keys+16(FP), HEADER
-	MOVQ    n+24(FP), AX
-	XORL    AHEAD, AHEAD
-	MOVL    $DEPTH, BEHIND
-	CMPQ    AX, BEHIND
-	CMOVQLT AX, BEHIND
-	NEGQ    BEHIND
-
-turn:
-	CMPQ AHEAD, n+24(FP)
-	JGE  probe
-	MOVQ (HEADER), KEY
-	MOVQ 8(HEADER), LEN
-	ADDQ stride+32(FP), HEADER
-	XXH64
-	MOVL AHEAD, AX
-	ANDL $63, AX
-	MOVQ HASH, (SP)(AX*8)
-	INCQ AHEAD
-	MOVQ Filter_probes(FILTER), LEFT
-
-prefetch:
-	LOCATE
-	PREFETCHT0 (BLOCK)
-	DECQ       LEFT
-	JNZ        prefetchFurther
-	TESTQ      BEHIND, BEHIND
-	JS         advance
-
-probe:
-	MOVL  BEHIND, AX
-	ANDL  $63, AX
-	MOVQ  (SP)(AX*8), HASH
-	MOVQ  results+8(FP), DI
-	CMPB  op+40(FP), $0
-	JNE   inserting
-	LOOK
-	SETCS (DI)(BEHIND*1)
-
-advance:
-	INCQ BEHIND
-	CMPQ BEHIND, n+24(FP)
-	JLT  turn
+// func addHash(f *Filter, h uint64) bool
+TEXT ·addHash(SB), NOSPLIT, $0-17
+	TWIN_UNLESS_AVX2
+	MOVQ  h+8(FP), HASH
+	INSERT
+	SETNE ret+16(FP)
 	VZEROUPPER
 	RET
 
-inserting:
-	INSERT
-	SETNE AX
-	TESTQ DI, DI
-	JZ    advance
-	MOVB  AX, (DI)(BEHIND*1)
-	JMP   advance
+	INSERT_FURTHER
 
-prefetchFurther:
-	REHASH
-	JMP prefetch
+twin:
+	JMP ·addHashGo(SB)
 
-	XXH64_STRIPES
+// func containsHash(f *Filter, h uint64) bool
+TEXT ·containsHash(SB), NOSPLIT, $0-17
+	TWIN_UNLESS_AVX2
+	MOVQ  h+8(FP), HASH
+	LOOK
+	SETCS ret+16(FP)
+	VZEROUPPER
+	RET
+
+	LOOK_FURTHER
+
+twin:
+	JMP ·containsHashGo(SB)
+
+// func addHashesAVX2(f *Filter, results []bool, hashes []uint64)
+TEXT ·addHashesAVX2(SB), NOSPLIT, $0-56
+	FOR_EACH(INSERT, SETNE)
+	INSERT_FURTHER
+
+// func containsHashesAVX2(f *Filter, results []bool, hashes []uint64)
+TEXT ·containsHashesAVX2(SB), NOSPLIT, $0-56
+	FOR_EACH(LOOK, SETCS)
+	LOOK_FURTHER
+
+#define ORDER R10
+#define END   R11
+#define WHICH R12 // the key's index
+
+// func hashInOrder(hashes []uint64, keys unsafe.Pointer, stride uintptr, order []uint8)
+TEXT ·hashInOrder(SB), NOSPLIT|NOFRAME, $0-64
+	MOVQ order_base+40(FP), ORDER
+	MOVQ order_len+48(FP), END
+	ADDQ ORDER, END
+
+next:
+	MOVBLZX (ORDER), WHICH
+	MOVQ    stride+32(FP), AX
+	IMULQ   WHICH, AX
+	ADDQ    keys+24(FP), AX
+	MOVQ    (AX), KEY
+	MOVQ    8(AX), LEN
+	XXH64
+	MOVQ    hashes_base+0(FP), AX
+	MOVQ    HASH, (AX)(WHICH*8)
+	INCQ    ORDER
+	CMPQ    ORDER, END
+	JB      next
+	RET
+
+	XXH64_OTHER_LENGTHS

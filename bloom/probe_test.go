@@ -41,7 +41,8 @@ func TestEveryKeyLengthBesideGuardPages(t *testing.T) {
 				batched.Clear()
 				batched.AddStringBatch(nil, []string{key})
 				result[0] = false
-				if batched.ContainsStringBatch(result, []string{key}); !result[0] {
+				batched.ContainsStringBatch(result, []string{key})
+				if !result[0] {
 					t.Fatalf("a batch misses a key of %d bytes", len(key))
 				}
 				for _, f := range []filter{single, batched} {
@@ -54,19 +55,20 @@ func TestEveryKeyLengthBesideGuardPages(t *testing.T) {
 	})
 }
 
-// The lengths lie around the pipeline's depth, its ring and each size of run.
+// The lengths lie around the vector's width, the fewest keys that are sorted, and
+// the size of a run.
 func TestEveryBatchLength(t *testing.T) {
-	lengths := []int{255, 256, 257, 2047, 2048, 2049, 4100}
-	for n := 1; n < 131; n++ {
+	lengths := []int{255, 256, 257, 512, 1000}
+	for n := 1; n < 70; n++ {
 		lengths = append(lengths, n)
 	}
-	r, pool := testkit.Rand(1), testkit.Keys(1, 4100)
+	r, pool := testkit.Rand(1), testkit.MixedKeys(1, 1000)
 	eachVariant(t, func(t *testing.T, v variant) {
-		room := guarded[bool](t, len(pool))
+		memory := guarded[bool](t, len(pool))
 		for _, n := range lengths {
-			keys, results := make([]string, n), room[len(room)-n:]
+			keys, results := make([]string, n), memory[len(memory)-n:]
 			for i := range keys {
-				keys[i] = pool[r.IntN(n)][:10+r.IntN(2)] // with repeats
+				keys[i] = pool[r.IntN(n)] // with repeats
 			}
 			rate := rates[n%len(rates)]
 			f, want := v.new(n, rate), variant{}.new(n, rate)
@@ -79,9 +81,23 @@ func TestEveryBatchLength(t *testing.T) {
 				t.Fatalf("adding a batch of %d differs from adding one by one", n)
 			}
 			copy(keys, pool[:n/2])
-			if f.ContainsBatch(results, asBytes(keys)); !slices.Equal(results, each(keys, want.ContainsString)) {
+			f.ContainsBatch(results, asBytes(keys))
+			if !slices.Equal(results, each(keys, want.ContainsString)) {
 				t.Fatalf("looking up a batch of %d differs from looking one by one", n)
 			}
+		}
+	})
+}
+
+// Only a filter beyond the cache prefetches.
+func TestBatchesOnALargeFilter(t *testing.T) {
+	keys := testkit.MixedKeys(1, 600)
+	eachVariant(t, func(t *testing.T, v variant) {
+		f, found := v.wrap(newFilter(guarded[block](t, cachedBlocks+1), 3)), make([]bool, len(keys))
+		f.AddStringBatch(nil, keys[:300])
+		f.ContainsStringBatch(found, keys)
+		if slices.Index(found, false) != 300 || slices.Contains(found[300:], true) || !slices.Equal(found, each(keys, f.ContainsString)) {
+			t.Error("wrong answers")
 		}
 	})
 }

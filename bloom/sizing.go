@@ -3,7 +3,8 @@ package bloom
 import (
 	"fmt"
 	"math"
-	"math/bits"
+
+	"github.com/marrow/marrow/bloom/internal/table"
 )
 
 // Filters made apart must merge, so the shape for given arguments is as fixed
@@ -12,9 +13,9 @@ import (
 // that a compiler could fuse with a sum.
 
 const (
-	maxStoredBlocks = 1 << 30                                            // 64 GiB
-	maxBlocks       = maxStoredBlocks >> (6 * (64 - bits.UintSize) / 32) // 1 GiB on 32-bit systems
-	maxProbes       = 7                                                  // enough for the lowest rate, 2^-63
+	maxStoredBlocks = 1 << 30                    // 64 GiB
+	maxBlocks       = table.MaxBytes / blockSize // fewer on 32-bit systems
+	maxProbes       = 7                          // enough for the lowest rate, 2^-63
 
 	// minBlockRate is the lowest rate asked of one probe. Below it, uneven
 	// loads waste so much that two fuller blocks take less room than one.
@@ -35,10 +36,11 @@ func shapeFor(capacity int, errorRate float64) (blocks, probes int, err error) {
 	if capacity < 1 {
 		return 0, 0, fmt.Errorf("%w: capacity %d is below 1", ErrInvalid, capacity)
 	}
-	if !(errorRate > 0 && errorRate < 1) {
-		return 0, 0, fmt.Errorf("%w: error rate %v is not between 0 and 1", ErrInvalid, errorRate)
+	if err := checkRate(errorRate); err != nil {
+		return 0, 0, err
 	}
-	for probes = 1; probes < maxProbes && power(minBlockRate, probes) > errorRate; {
+	probes = 1
+	for probes < maxProbes && power(minBlockRate, probes) > errorRate {
 		probes++
 	}
 	keys := float64(capacity)
@@ -48,16 +50,21 @@ func shapeFor(capacity int, errorRate float64) (blocks, probes int, err error) {
 		return load <= maxLoad && power(unluckyBlockRate(load, blocks), probes) <= allowed
 	}
 
-	if least := 2 * collisionRate(keys); errorRate < least && keys <= maxBlocks*maxLoad {
+	// Keys that no filter could hold are reported below, as too many.
+	least := 2 * collisionRate(keys)
+	if errorRate < least && keys <= float64(maxBlocks*maxLoad) {
 		return 0, 0, fmt.Errorf("%w: error rate %v is below the %.2g that a 64-bit hash allows for %d keys",
 			ErrInvalid, errorRate, least, capacity)
 	}
-	low, high := 0, 1 // too few blocks, and perhaps enough
-	for ; !fits(high); low, high = high, 2*high {
-		if high == maxBlocks {
+
+	// Double the size until it fits, then bisect. low blocks are always too few.
+	low, high := 0, 1
+	for !fits(high) {
+		if uint64(high) == maxBlocks {
 			return 0, 0, fmt.Errorf("%w: %d keys at error rate %v need over %d GiB",
-				ErrTooLarge, capacity, errorRate, maxBlocks*blockSize>>30)
+				ErrTooLarge, capacity, errorRate, table.MaxBytes>>30)
 		}
+		low, high = high, 2*high
 	}
 	for high-low > 1 {
 		if mid := low + (high-low)/2; fits(mid) {
@@ -67,6 +74,13 @@ func shapeFor(capacity int, errorRate float64) (blocks, probes int, err error) {
 		}
 	}
 	return high, probes, nil
+}
+
+func checkRate(errorRate float64) error {
+	if !(errorRate > 0 && errorRate < 1) { // NaN fails both comparisons
+		return fmt.Errorf("%w: error rate %v is not between 0 and 1", ErrInvalid, errorRate)
+	}
+	return nil
 }
 
 // collisionRate returns the chance that a key has the very hash of one of so

@@ -29,12 +29,9 @@ const MaxKeys = 256
 // A Key is either form of a key.
 type Key interface{ string | []byte }
 
-// text reads either form of key as a string, without a copy. Both forms begin with
-// a pointer and a length.
-func text[K Key](key *K) string { return *(*string)(unsafe.Pointer(key)) }
-
-// Bytes reads either form of key as bytes, which the caller must not write to.
-func Bytes[K Key](key *K) []byte { return view.Bytes(text(key)) }
+// Bytes reads either form of key as bytes, without a copy. The caller must not write
+// to them. Both forms begin with a pointer and a length, as a string does.
+func Bytes[K Key](key *K) []byte { return view.Bytes(*(*string)(unsafe.Pointer(key))) }
 
 // checkedLen guards the kernels' frames, which have space for MaxKeys keys.
 func checkedLen[K Key](keys []K) int {
@@ -50,7 +47,7 @@ func XXH64[K Key](set isa.Set, hashes []uint64, keys []K) {
 	var buffer [MaxKeys]uint8
 	done, skipped := xxh64Vectors(set, hashes, keys)
 	for _, i := range remaining(&buffer, keys, done, skipped) {
-		hashes[i] = xxhash.Sum64String(text(&keys[i]))
+		hashes[i] = xxhash.Sum64(Bytes(&keys[i]))
 	}
 }
 
@@ -73,6 +70,12 @@ func MurmurChain[K Key](set isa.Set, first, second []uint64, keys []K, seed uint
 	for _, i := range remaining(&buffer, keys, done, skipped) {
 		first[i], second[i] = murmur.Chain64(Bytes(&keys[i]), seed)
 	}
+}
+
+// Order returns the indexes of keys in the order in which a scalar hash runs fastest,
+// for a caller that has a loop of its own. The result may point into buffer.
+func Order[K Key](buffer *[MaxKeys]uint8, keys []K) []uint8 {
+	return remaining(buffer, keys[:checkedLen(keys)], 0, false)
 }
 
 // maxVectorKey is the longest key that a vector kernel hashes. All eight lanes wait
