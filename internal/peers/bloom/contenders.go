@@ -1,53 +1,28 @@
 package bloom
 
 import (
+	"slices"
+
 	bab "github.com/bits-and-blooms/bloom/v3"
 	"github.com/cespare/xxhash/v2"
 	parquet "github.com/parquet-go/parquet-go/bloom"
 
 	"github.com/marrow/marrow/bloom"
 	"github.com/marrow/marrow/bloom/scalable"
-	"github.com/marrow/marrow/internal/peers/measure"
 	"github.com/marrow/marrow/internal/testkit"
-	"github.com/marrow/marrow/internal/view"
 )
 
-const rate = 0.01
+const (
+	rate      = 0.01
+	batchKeys = 1024
+)
 
-// A contender is a filter with loops of its own over single keys, so that no
+// A contender is a filter with loops of its own over the keys, so that no
 // side pays for an indirect call.
 type contender struct {
 	clear func()
 	add   func(keys [][]byte)
 	count func(keys [][]byte) int
-}
-
-func keys(seed uint64, n int) [][]byte {
-	all := make([][]byte, n)
-	for i, key := range testkit.Keys(seed, n) {
-		all[i] = view.Bytes(key)
-	}
-	return all
-}
-
-func add(c contender, n int) measure.Round {
-	members := keys(1, n)
-	return measure.TimedFresh(n, func() func() int {
-		c.clear()
-		return func() int {
-			c.add(members)
-			return n
-		}
-	})
-}
-
-func hit(c contender, n int) measure.Round { return lookup(c, n, keys(1, n)) }
-
-func miss(c contender, n int) measure.Round { return lookup(c, n, keys(2, n)) }
-
-func lookup(c contender, n int, probes [][]byte) measure.Round {
-	c.add(keys(1, n))
-	return measure.Timed(n, func() int { return c.count(probes) })
 }
 
 func blocked(n int) contender {
@@ -141,4 +116,63 @@ func layered(f *scalable.Filter) contender {
 			return found
 		},
 	}
+}
+
+// A batchLookupFunc puts in found whether a filter has each key of a batch.
+type batchLookupFunc func(found []bool, batch [][]byte)
+
+// batched returns a contender that takes its keys batchKeys at a time.
+func batched(reset func(), add func(batch [][]byte), contains batchLookupFunc) contender {
+	found := make([]bool, batchKeys)
+	return contender{
+		clear: reset,
+		add: func(keys [][]byte) {
+			for batch := range slices.Chunk(keys, batchKeys) {
+				add(batch)
+			}
+		},
+		count: func(keys [][]byte) (hits int) {
+			for batch := range slices.Chunk(keys, batchKeys) {
+				contains(found[:len(batch)], batch)
+				hits += countTrue(found[:len(batch)])
+			}
+			return hits
+		},
+	}
+}
+
+func countTrue(found []bool) (n int) {
+	for _, present := range found {
+		if present {
+			n++
+		}
+	}
+	return n
+}
+
+func blockedBatches(n int) contender {
+	f := testkit.Must(bloom.New(n, rate))
+	return batched(f.Clear, func(batch [][]byte) { f.AddBatch(nil, batch) }, f.ContainsBatch)
+}
+
+func oneLayerBatches(n int) contender {
+	f := testkit.Must(scalable.New(n, rate, 0))
+	return batched(f.Clear, func(batch [][]byte) { testkit.Must(0, f.AddBatch(nil, batch)) }, f.ContainsBatch)
+}
+
+// splitBlockBatches hashes each batch first, which parquet-go's bulk insert needs
+// and which lets the processor overlap the cache misses of its lookups.
+func splitBlockBatches(n int) contender {
+	f, hashes := newSplitBlock(n, rate), make([]uint64, batchKeys)
+	hash := func(batch [][]byte) []uint64 {
+		for i, key := range batch {
+			hashes[i] = xxhash.Sum64(key)
+		}
+		return hashes[:len(batch)]
+	}
+	return batched(f.Reset, func(batch [][]byte) { f.InsertBulk(hash(batch)) }, func(found []bool, batch [][]byte) {
+		for i, h := range hash(batch) {
+			found[i] = f.Check(h)
+		}
+	})
 }

@@ -4,6 +4,8 @@ package hll
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -16,23 +18,27 @@ import (
 	"github.com/marrow/marrow/internal/view"
 )
 
+const (
+	axiomName = "axiomhq/hyperloglog"
+	batchKeys = 1024
+)
+
 // Rows lists the comparisons.
 var Rows = []measure.Row{
+	addRow("add; first 100k keys", testkit.Keys, sketch, false),
+	addRow("add; first 100k mixed keys", testkit.MixedKeys, sketch, false),
+	addRow("batch add; first 100k mixed keys", testkit.MixedKeys, sketchInBatches, true),
 	{
-		Package: "hll", Work: "add; first 100k keys", Peer: "axiomhq/hyperloglog",
-		Size: 100_000, Other: 1_000_000, Ours: add, Theirs: axiomAdd,
-	},
-	{
-		Package: "hll", Work: "estimate after a change; dense", Peer: "axiomhq/hyperloglog",
-		Size: 100_000, Other: 1_000_000, Vector: true, Ours: estimate, Theirs: axiomEstimate,
+		Package: "hll", Work: "estimate after a change; dense", Peer: axiomName,
+		Size: 100_000, Other: 1_000_000, Vector: true, Ours: estimate, Theirs: axiomEstimate, Agree: estimatesAgree,
 	},
 	{
 		Package: "hll", Work: "merge; dense", Peer: "datasketches-go",
-		Size: 100_000, Other: 1_000_000, Vector: true, Ours: merge, Theirs: datasketchesMerge,
+		Size: 100_000, Other: 1_000_000, Vector: true, Ours: merge, Theirs: datasketchesMerge, Agree: mergesAgree,
 	},
 	{
-		Package: "hll", Work: "memory; 1M sketches of ten keys", Peer: "axiomhq/hyperloglog", Unit: "MB",
-		Size: 1_000_000, Rounds: 1, Ours: memory, Theirs: axiomMemory,
+		Package: "hll", Work: "memory; 1M sketches of ten keys", Peer: axiomName, Unit: "MB",
+		Size: 1_000_000, Rounds: 1, Ours: memory, Theirs: axiomMemory, Agree: smallSketchesAgree,
 	},
 	{
 		Package: "hll", Work: "standard error, in theory 0.81%; worst power of ten from 1 to 10M keys, 100 streams", Unit: "%",
@@ -40,13 +46,15 @@ var Rows = []measure.Row{
 	},
 }
 
-func byteKeys(seed uint64, n int) [][]byte {
-	keys := make([][]byte, n)
-	for i, key := range testkit.Keys(seed, n) {
-		keys[i] = view.Bytes(key)
+func asBytes(keys []string) [][]byte {
+	all := make([][]byte, len(keys))
+	for i, key := range keys {
+		all[i] = view.Bytes(key)
 	}
-	return keys
+	return all
 }
+
+func byteKeys(seed uint64, n int) [][]byte { return asBytes(testkit.Keys(seed, n)) }
 
 func sketch(keys [][]byte) *hll.Sketch {
 	s := new(hll.Sketch)
@@ -56,25 +64,56 @@ func sketch(keys [][]byte) *hll.Sketch {
 	return s
 }
 
-func axiomSketch(keys [][]byte) *hyperloglog.Sketch {
-	s := hyperloglog.New14()
+func sketchInBatches(keys [][]byte) *hll.Sketch {
+	s := new(hll.Sketch)
+	for batch := range slices.Chunk(keys, batchKeys) {
+		s.AddBatch(batch)
+	}
+	return s
+}
+
+func insertAll(s *hyperloglog.Sketch, keys [][]byte) *hyperloglog.Sketch {
 	for _, key := range keys {
 		s.Insert(key)
 	}
 	return s
 }
 
-func add(n int) measure.Round {
-	keys := byteKeys(1, n)
-	return measure.Timed(n, func() int { return sketch(keys).Size() })
+// axiomDense skips the peer's sparse form, which saves memory but is slow to fill.
+func axiomDense(keys [][]byte) *hyperloglog.Sketch { return insertAll(hyperloglog.NewNoSparse(), keys) }
+
+func axiomSparse(keys [][]byte) *hyperloglog.Sketch { return insertAll(hyperloglog.New14(), keys) }
+
+// bothNear is an error unless each estimate is within four standard errors of n.
+func bothNear(n int, ours, theirs uint64) error {
+	for _, estimate := range []uint64{ours, theirs} {
+		if math.Abs(float64(estimate)/float64(n)-1) > 4*0.0081 {
+			return fmt.Errorf("%d keys: estimates %d and %d", n, ours, theirs)
+		}
+	}
+	return nil
 }
 
-func axiomAdd(n int) measure.Round {
-	keys := byteKeys(1, n)
-	return measure.Timed(n, func() int {
-		axiomSketch(keys)
-		return 0
-	})
+// addRow times the filling of a new sketch. Ours starts sparse, as it always does.
+func addRow(work string, generate func(seed uint64, n int) []string, fill func([][]byte) *hll.Sketch, vector bool) measure.Row {
+	return measure.Row{
+		Package: "hll", Work: work, Peer: axiomName, Size: 100_000, Other: 1_000_000, Vector: vector,
+		Ours: func(n int) measure.Round {
+			keys := asBytes(generate(1, n))
+			return measure.Timed(n, func() int { return fill(keys).Size() })
+		},
+		Theirs: func(n int) measure.Round {
+			keys := asBytes(generate(1, n))
+			return measure.Timed(n, func() int {
+				axiomDense(keys)
+				return 0
+			})
+		},
+		Agree: func(n int) error {
+			keys := asBytes(generate(1, n))
+			return bothNear(n, fill(keys).Estimate(), axiomDense(keys).Estimate())
+		},
+	}
 }
 
 // afterAdd times an estimate that follows the adding of a new key.
@@ -93,8 +132,13 @@ func estimate(n int) measure.Round {
 }
 
 func axiomEstimate(n int) measure.Round {
-	s := axiomSketch(byteKeys(1, n))
+	s := axiomDense(byteKeys(1, n))
 	return afterAdd(s.Insert, s.Estimate)
+}
+
+func estimatesAgree(n int) error {
+	keys := byteKeys(1, n)
+	return bothNear(n, sketch(keys).Estimate(), axiomDense(keys).Estimate())
 }
 
 func merge(n int) measure.Round {
@@ -102,8 +146,8 @@ func merge(n int) measure.Round {
 	return measure.Timed(1, func() int { return testkit.Must(0, s.Merge(other)) })
 }
 
-// datasketchesMerge uses a byte a register, the form that merges fastest.
-func datasketchesMerge(n int) measure.Round {
+// datasketchesPair uses a byte a register, the form that merges fastest.
+func datasketchesPair(n int) (datasketches.Union, datasketches.HllSketch) {
 	union := testkit.Must(datasketches.NewUnion(14))
 	other := testkit.Must(datasketches.NewHllSketch(14, datasketches.TgtHllTypeHll8))
 	for i, key := range byteKeys(1, 2*n) {
@@ -113,7 +157,22 @@ func datasketchesMerge(n int) measure.Round {
 		}
 		testkit.Must(0, update(key))
 	}
+	return union, other
+}
+
+func datasketchesMerge(n int) measure.Round {
+	union, other := datasketchesPair(n)
 	return measure.Timed(1, func() int { return testkit.Must(0, union.UpdateSketch(other)) })
+}
+
+func mergesAgree(n int) error {
+	ours := sketch(byteKeys(1, n))
+	union, other := datasketchesPair(n)
+	if err := errors.Join(ours.Merge(sketch(byteKeys(2, n))), union.UpdateSketch(other)); err != nil {
+		return err
+	}
+	theirs := testkit.Must(union.GetResult(datasketches.TgtHllTypeHll8))
+	return bothNear(2*n, ours.Estimate(), uint64(testkit.Must(theirs.GetEstimate())))
 }
 
 // megabytes counts n sketches of ten keys, and the pointers to them.
@@ -131,7 +190,12 @@ func megabytes[S any](n int, build func([][]byte) *S) measure.Round {
 }
 
 func memory(n int) measure.Round      { return megabytes(n, sketch) }
-func axiomMemory(n int) measure.Round { return megabytes(n, axiomSketch) }
+func axiomMemory(n int) measure.Round { return megabytes(n, axiomSparse) }
+
+func smallSketchesAgree(int) error {
+	keys := byteKeys(1, 10)
+	return bothNear(len(keys), sketch(keys).Estimate(), axiomSparse(keys).Estimate())
+}
 
 // standardError takes the root mean square of the relative error at each power
 // of ten up to n, and gives the highest. So many streams fix each to about 7%.
