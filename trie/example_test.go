@@ -43,18 +43,17 @@ func ExampleTree_LongestPrefix() {
 // Asking for one edit before two puts the likelier corrections first.
 func ExampleTree_Fuzzy() {
 	var words trie.Tree[int]
-	words.Set("receive", 120)
-	words.Set("recipe", 45)
-	words.Set("deceive", 8)
+	words.Set("planet", 120)
+	words.Set("plant", 45)
+	words.Set("piano", 8)
 
 	for edits := 1; edits <= 2; edits++ {
-		for word, count := range words.Fuzzy("recieve", edits) {
+		for word, count := range words.Fuzzy("palnet", edits) {
 			fmt.Println(edits, word, count)
 		}
 	}
 	// Output:
-	// 1 receive 120
-	// 2 deceive 8
-	// 2 receive 120
-	// 2 recipe 45
+	// 1 planet 120
+	// 2 planet 120
+	// 2 plant 45
 }

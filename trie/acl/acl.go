@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -24,9 +25,10 @@ type Rule struct {
 //
 // Rules has no stored form, so encoding/json gives an error for it. Store the []Rule.
 type Rules struct {
-	rules   []Rule
-	exact   tree  // every rule, as it is written
-	denials *tree // the deny rules again, in canonical spelling; nil if there are none
+	rules       []Rule
+	exact       tree  // every rule, as it is written
+	denials     *tree // the deny rules again, in canonical spelling; nil if there are none
+	leastDenial shape // the shape of the most specific deny rule
 }
 
 // New compiles rules. A malformed pattern, or one of more than 8,192 bytes, gives
@@ -34,6 +36,7 @@ type Rules struct {
 func New(rules ...Rule) (*Rules, error) {
 	rules = slices.Clone(rules)
 	exact, denials := newBuilder(rules), newBuilder(rules)
+	var leastDenial shape
 	for i, rule := range rules {
 		p, err := parsePattern(rule.Pattern)
 		if err != nil {
@@ -42,10 +45,11 @@ func New(rules ...Rule) (*Rules, error) {
 		exact.add(p, i)
 		if !rule.Allow {
 			denials.add(p.canonical(), i)
+			leastDenial = min(cmp.Or(leastDenial, p.shape), p.shape)
 		}
 	}
-	r := &Rules{rules: rules, exact: exact.finish()}
-	if slices.ContainsFunc(rules, func(rule Rule) bool { return !rule.Allow }) {
+	r := &Rules{rules: rules, exact: exact.finish(), leastDenial: leastDenial}
+	if leastDenial != "" {
 		t := denials.finish()
 		t.canonical = true
 		r.denials = &t

@@ -57,7 +57,7 @@ func (r *Rules) decidePath(method string, p requestPath) *verdict {
 // matches it exactly, unless a yet more specific rule denies another spelling of it.
 func (r *Rules) judge(method, decoded string) *verdict {
 	v := r.exact.match(root, method, decoded)
-	if r.denials == nil || v.denies() {
+	if r.denials == nil || v.denies() || v != nil && v.shape <= r.leastDenial {
 		return v
 	}
 	if denial := r.denial(method, decoded); denial != nil && (v == nil || denial.shape < v.shape) {

@@ -150,6 +150,12 @@ func (r *router) add(rule Rule) {
 	r.rules = append(r.rules, rule)
 }
 
+// disputed reports whether other servers may find delimiters or dot segments in a decoded
+// path, where ServeMux sees text.
+func disputed(decoded string) bool {
+	return strings.ContainsFunc(decoded, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`#;\%:?`, r) })
+}
+
 // compare sends a request line through net/http's parser and router.
 func (r *router) compare(t interface{ Fatalf(string, ...any) }, rules *Rules, method, target string) {
 	got, matched := rules.Match(method, target)
@@ -166,9 +172,7 @@ func (r *router) compare(t interface{ Fatalf(string, ...any) }, rules *Rules, me
 
 	plain := rooted(decoded) && !strings.Contains(decoded, "//") && !strings.Contains(strings.ToLower(req.URL.EscapedPath()), "%2f") &&
 		path.Clean(decoded) == cmp.Or(strings.TrimSuffix(decoded, "/"), "/")
-	// Other servers find delimiters or dot segments where ServeMux sees text.
-	disputed := strings.ContainsFunc(decoded, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`#;\%:?`, r) })
-	refused := disputed || strings.Contains(strings.ToLower(target), "%2f") || method == "CONNECT" && !rooted(target)
+	refused := disputed(decoded) || strings.Contains(strings.ToLower(target), "%2f") || method == "CONNECT" && !rooted(target)
 	switch location := w.Header().Get("Location"); {
 	case matched && !plain:
 		t.Fatalf("%s %q is the path %q, yet matches %v", method, target, decoded, got)

@@ -31,10 +31,10 @@ func appendCanonical(dst []byte, segment string) []byte {
 func appendFolded(dst []byte, s string) []byte {
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		switch {
-		case r == utf8.RuneError:
+		switch r {
+		case utf8.RuneError:
 			dst = append(dst, s[:size]...)
-		case r == '/':
+		case '/':
 			dst = append(dst, '\\')
 		default:
 			dst = utf8.AppendRune(dst, unicode.ToLower(unicode.ToUpper(r)))

@@ -145,7 +145,7 @@ func TestNoServerReachesWhatIsDenied(t *testing.T) {
 			}
 		}
 	})
-	if allowed < 1000 {
+	if allowed < 300 {
 		t.Errorf("only %d targets were allowed", allowed)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math/bits"
+	"runtime"
 	"slices"
 
 	"github.com/marrow/marrow/internal/isa"
@@ -20,13 +21,29 @@ const (
 // method is that of Teddy, in Intel's Hyperscan.
 //
 // The patterns are dealt into eight buckets, a bit each. An offset passes if some
-// bucket accepts each of the next four bytes in its place. A bucket accepts a byte
-// if it accepts both halves, which a vector shuffle looks up for many bytes at once.
+// bucket accepts each of the next four bytes in its place. A vector shuffle looks that
+// up for many bytes at once, but only in a small table, so bytes share slots.
 type filter struct {
-	accepts [probe][2][16]uint8 // by place, then low or high half: the buckets
-	rejects [256]uint32         // the same by whole bytes, inverted; place i is byte i
-	heads   []head              // by first byte, and longest first
+	accepts [probe][32]uint8 // by place, then slot: the buckets
+	rejects [256]uint32      // the same by whole bytes, inverted; place i is byte i
+	heads   []head           // by first byte, and longest first
 	headsOf [256]struct{ from, to uint8 }
+}
+
+// slots returns the two slots in which a bucket must be for it to accept b. AVX2 shuffles
+// 16 entries, so each half of b has its own lookup. NEON shuffles 32, and one lookup of
+// five bits, which tell the letters apart, is half the work.
+func slots(b byte) (i, j uint8) {
+	if runtime.GOARCH == "arm64" {
+		return b & 31, b & 31
+	}
+	return b & 15, 16 + b>>4
+}
+
+// buckets returns those that accept b in the given place.
+func (f *filter) buckets(place int, b byte) uint8 {
+	i, j := slots(b)
+	return f.accepts[place][i] & f.accepts[place][j]
 }
 
 // A head is the first eight bytes of a pattern, to compare with the text at once.
@@ -46,23 +63,23 @@ func newFilter(patterns []string, ignoreCase bool, a *automaton) *filter {
 	for i, p := range sorted {
 		bucket := uint8(1) << (8 * i / len(patterns))
 		for place := range probe {
-			halves := &f.accepts[place]
-			if place >= len(p) {
-				for half := range 16 {
-					halves[0][half] |= bucket
-					halves[1][half] |= bucket
+			accepts := &f.accepts[place]
+			if place >= len(p) { // anything may follow a short pattern
+				for slot := range accepts {
+					accepts[slot] |= bucket
 				}
 				continue
 			}
 			for _, b := range spellings(p[place], ignoreCase) {
-				halves[0][b&15] |= bucket
-				halves[1][b>>4] |= bucket
+				first, second := slots(b)
+				accepts[first] |= bucket
+				accepts[second] |= bucket
 			}
 		}
 	}
 	for b := range f.rejects {
 		for place := range probe {
-			f.rejects[b] |= uint32(^(f.accepts[place][0][b&15] & f.accepts[place][1][b>>4])) << (8 * place)
+			f.rejects[b] |= uint32(^f.buckets(place, byte(b))) << (8 * place)
 		}
 	}
 	slices.SortFunc(sorted, func(p, q string) int { return cmp.Or(cmp.Compare(p[0], q[0]), len(q)-len(p)) })

@@ -35,4 +35,4 @@ func walkLanesAMD64(states *[tile]state, text *[tile]byte, table *state, class *
 func markOddAVX2(marks []uint64, states []state)
 
 //go:noescape
-func markPassingAVX2(marks []uint64, text []byte, accepts *[probe][2][16]uint8)
+func markPassingAVX2(marks []uint64, text []byte, accepts *[probe][32]uint8)

@@ -107,7 +107,7 @@ mark:
 	VPSHUFB Y2, high, Y2  \
 	VPAND   Y1, Y2, buckets
 
-// func markPassingAVX2(marks []uint64, text []byte, accepts *[probe][2][16]uint8)
+// func markPassingAVX2(marks []uint64, text []byte, accepts *[probe][32]uint8)
 TEXT ·markPassingAVX2(SB), NOSPLIT, $0-56
 	MOVQ           marks_base+0(FP), DI
 	MOVQ           marks_len+8(FP), CX

@@ -29,4 +29,4 @@ func markPassing(set isa.Set, marks []uint64, text []byte, f *filter) {
 func markOddNEON(marks []uint64, states []state)
 
 //go:noescape
-func markPassingNEON(marks []uint64, text []byte, accepts *[probe][2][16]uint8)
+func markPassingNEON(marks []uint64, text []byte, accepts *[probe][32]uint8)

@@ -51,18 +51,15 @@ mark:
 	RET
 
 // markPassingNEON tries 16 offsets at a time. For each of the four places it loads the
-// text shifted by that place, looks up both halves of every byte, and keeps the buckets
-// that have accepted everything.
+// text shifted by that place, looks up the low five bits of every byte, and keeps the
+// buckets that have accepted everything.
 //
 // R0  marks    R1  marks left    R2  text
-// V16-V23  accepts    V29  15 in each byte
-#define PLACE(offset, low, high, buckets) \
-	FMOVQ (offset)(R2), F4         \
-	VUSHR $4, V4.B16, V5.B16       \
-	VAND  V29.B16, V4.B16, V4.B16  \
-	VTBL  V4.B16, [low], V4.B16    \
-	VTBL  V5.B16, [high], V5.B16   \
-	VAND  V4.B16, V5.B16, buckets
+// V16-V23  accepts    V29  31 in each byte
+#define PLACE(offset, table0, table1, buckets) \
+	FMOVQ (offset)(R2), F4        \
+	VAND  V29.B16, V4.B16, V4.B16 \
+	VTBL  V4.B16, [table0, table1], buckets
 
 #define TRY(offset, passed) \
 	PLACE(offset+0, V16.B16, V17.B16, V6.B16)  \
@@ -73,7 +70,7 @@ mark:
 	VAND   V24.B16, V25.B16, V24.B16           \
 	VCMTST V6.B16, V24.B16, passed
 
-// func markPassingNEON(marks []uint64, text []byte, accepts *[probe][2][16]uint8)
+// func markPassingNEON(marks []uint64, text []byte, accepts *[probe][32]uint8)
 TEXT ·markPassingNEON(SB), NOSPLIT, $0-56
 	MOVD   marks_base+0(FP), R0
 	MOVD   marks_len+8(FP), R1
@@ -81,7 +78,7 @@ TEXT ·markPassingNEON(SB), NOSPLIT, $0-56
 	MOVD   accepts+48(FP), R3
 	VLD1.P 64(R3), [V16.B16, V17.B16, V18.B16, V19.B16]
 	VLD1   (R3), [V20.B16, V21.B16, V22.B16, V23.B16]
-	VMOVI  $15, V29.B16
+	VMOVI  $31, V29.B16
 	WEIGHTS
 
 try:

@@ -28,7 +28,7 @@ func testFilterKernel(t *testing.T, _ isa.Set) {
 			for i := range text {
 				buckets := uint8(0xff)
 				for place, b := range padded[i : i+probe] {
-					buckets &= f.accepts[place][0][b&15] & f.accepts[place][1][b>>4]
+					buckets &= f.buckets(place, b)
 				}
 				want[i/64] |= uint64(min(buckets, 1)) << (i % 64)
 			}

@@ -51,13 +51,14 @@ func Load(r io.Reader) (*Segmenter, error) {
 	n := 1
 	for chunks.Scan() {
 		// The scanner ends a line at LF or CRLF. l.add copies what it keeps.
-		for line := range strings.SplitSeq(view.String(chunks.Bytes()), "\r") {
+		for rest, more := view.String(chunks.Bytes()), true; more; n++ {
+			var line string
+			line, rest, more = strings.Cut(rest, "\r")
 			// A failed read may cut the last line in the middle of a character.
 			if err := checkLine(line, n); err != nil && chunks.Err() == nil {
 				return nil, err
 			}
 			l.add(entry(strings.TrimPrefix(line, "\uFEFF")))
-			n++
 		}
 	}
 	switch err := chunks.Err(); {

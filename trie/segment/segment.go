@@ -59,27 +59,34 @@ func (s *Segmenter) Words(text string) iter.Seq2[int, string] {
 func (s *Segmenter) tokenLen(text string, r rune, size int, classes *word.Table) int {
 	var scanner word.Scanner
 	scanner.Next(classes.Of(r))
+	best, end := 0, 0
 	node := root
-	listed := len(s.edges.slots) > 0 // whether some word may start with text[:end]
-	best := 0
-	for end := size; ; end += size {
+	for listed := len(s.edges.slots) > 0; ; { // whether a listed word may go on with r
 		var e edge
 		if listed {
 			node, e = s.edges.find(node, r)
 		}
-		boundary := true
-		if end < len(text) {
-			r, size = word.Decode(text[end:])
-			boundary = scanner.Next(classes.Of(r))
+		end += size
+		if end == len(text) {
+			if best == 0 || e&endsWord != 0 {
+				return end
+			}
+			return best
 		}
-		if boundary && (best == 0 || e&endsWord != 0) {
+		r, size = word.Decode(text[end:])
+		if scanner.Next(classes.Of(r)) && (best == 0 || e&endsWord != 0) {
 			best = end
 		}
 		listed = e&hint(r) != 0
-		if end == len(text) || !listed && best > 0 {
-			return best
+		if !listed {
+			break
 		}
 	}
+	if best > 0 {
+		return best
+	}
+	end += size
+	return end + scanner.Skip(text[end:], classes)
 }
 
 // isSpace is [unicode.IsSpace], with a short cut for CJK and all else past U+3000.

@@ -8,7 +8,10 @@ import (
 // A Class is all that the rules ask about a code point: its kind, and wordFlag.
 type Class uint8
 
-const wordFlag Class = 0x10 // a letter or digit that runs together with its like
+const (
+	wordFlag Class = 0x10 // a letter or digit that runs together with its like
+	rareBits Class = 0x0E // each kind but control and other has one of these
+)
 
 // A kind is a value of Grapheme_Cluster_Break, with format characters and pictographs
 // set apart.

@@ -15,8 +15,9 @@ package word
 // A Scanner finds boundaries, one code point at a time. The zero value is ready to read
 // from a boundary, as what precedes one never matters.
 type Scanner struct {
-	last     kind // of the last code point; control at the start
-	inWord   bool // the last code point, marks and format characters aside, was a word's
+	// last is the class of the last code point, and control at the start. A mark or
+	// format character has wordFlag if it belongs to a word.
+	last     Class
 	sequence sequence
 }
 
@@ -32,42 +33,54 @@ const (
 
 // Next reads a code point of class c, and reports whether a boundary precedes it.
 func (s *Scanner) Next(c Class) (boundary bool) {
-	// Between the kinds control and other, which are 0 and 1, only words matter.
-	if c.kind()|s.last > other {
+	// Between the kinds control and other, only words matter.
+	if (c|s.last)&rareBits != 0 {
 		return s.nextRare(c)
 	}
-	isWord := c&wordFlag != 0
-	boundary = !s.inWord || !isWord
-	s.last, s.inWord = c.kind(), isWord
+	boundary = c&s.last&wordFlag == 0
+	s.last = c
 	return boundary
+}
+
+// Skip reads text up to the next boundary, and returns how many bytes that is.
+func (s *Scanner) Skip(text string, classes *Table) int {
+	for i, r := range text {
+		if s.Next(classes.Of(r)) {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // nextRare is Next in full.
 func (s *Scanner) nextRare(c Class) (boundary bool) {
 	k := c.kind()
-	isWord := c&wordFlag != 0 || s.inWord && k.attaches() // WB4
-	boundary = !s.continuesCluster(k) && (!s.inWord || !isWord)
-	s.last, s.inWord, s.sequence = k, isWord, s.sequence.after(k)
+	if k.attaches() {
+		c |= s.last & wordFlag // WB4
+	}
+	boundary = !s.continuesCluster(k) && c&s.last&wordFlag == 0
+	s.last = c
+	s.sequence = s.sequence.after(k)
 	return boundary
 }
 
 // continuesCluster reports whether a code point of kind k belongs to the grapheme
 // cluster before it. CR and LF are not kept together, as they are only white space.
 func (s *Scanner) continuesCluster(k kind) bool {
-	switch {
-	case s.last == control || s.last == format || k == control || k == format: // GB4, GB5
+	switch last := s.last.kind(); {
+	case last == control || last == format || k == control || k == format: // GB4, GB5
 		return false
-	case k == extend || k == joiner || k == spacingMark || s.last == prepend: // GB9 to GB9b
+	case k == extend || k == joiner || k == spacingMark || last == prepend: // GB9 to GB9b
 		return true
 	case k == pictograph: // GB11
 		return s.sequence == joinedEmoji
 	case k == regionalIndicator: // GB12, GB13
 		return s.sequence == halfFlag
-	case s.last == hangulL: // GB6
+	case last == hangulL: // GB6
 		return k == hangulL || k == hangulV || k == hangulLV || k == hangulLVT
-	case s.last == hangulV || s.last == hangulLV: // GB7
+	case last == hangulV || last == hangulLV: // GB7
 		return k == hangulV || k == hangulT
-	case s.last == hangulT || s.last == hangulLVT: // GB8
+	case last == hangulT || last == hangulLVT: // GB8
 		return k == hangulT
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -77,4 +78,22 @@ func TestBoundariesAgainstScanner(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestDecode(t *testing.T) {
+	edges := []byte{0, 0x7F, 0x80, 0x9F, 0xA0, 0xBF, 0xC0, 0xFF}
+	for first := range 256 {
+		for i := range len(edges) * len(edges) {
+			whole := string([]byte{byte(first), edges[i/len(edges)], edges[i%len(edges)]})
+			for _, s := range []string{whole, whole[:2]} {
+				want, wantSize := utf8.DecodeRuneInString(s)
+				if want == utf8.RuneError && wantSize == 1 {
+					want = unicode.MaxRune + rune(first)
+				}
+				if r, size := Decode(s); r != want || size != wantSize {
+					t.Fatalf("Decode(%+q) = %U, %d", s, r, size)
+				}
+			}
+		}
+	}
 }
