@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 
 // The errors of [Load], apart from the reader's own.
 var (
-	ErrCorrupt  = errors.New("segment: the word list is not UTF-8 text")
+	ErrCorrupt  = errors.New("segment: unreadable word list")
 	ErrTooLarge = errors.New("segment: word list too large")
 )
 
@@ -41,11 +42,12 @@ const (
 // without a frequency must be one of jieba's and follow a CJK character. In a
 // line with tabs between its fields, the word is all that comes before the first.
 //
-// Text in another encoding gives [ErrCorrupt], and a line of more than 4,096
-// bytes [ErrTooLarge]. Both name the line. ErrTooLarge is also for 16 MiB without
-// an LF, and for a list that would pass the process's memory limit (GOMEMLIMIT).
+// Text in another encoding, or saved as CSV, gives [ErrCorrupt], and a line of more
+// than 4,096 bytes [ErrTooLarge]. Both name the line. ErrTooLarge is also for 16 MiB
+// without an LF, and for a list that would pass the process's memory limit (GOMEMLIMIT).
 func Load(r io.Reader) (*Segmenter, error) {
 	var l list
+	var csv csvTally
 	chunks := bufio.NewScanner(r)
 	chunks.Buffer(make([]byte, bufio.MaxScanTokenSize), maxChunk)
 	n := 1
@@ -58,7 +60,9 @@ func Load(r io.Reader) (*Segmenter, error) {
 			if err := checkLine(line, n); err != nil && chunks.Err() == nil {
 				return nil, err
 			}
-			l.add(entry(strings.TrimPrefix(line, "\uFEFF")))
+			w := entry(strings.TrimPrefix(line, "\uFEFF"))
+			csv.note(w, n)
+			l.add(w)
 		}
 	}
 	switch err := chunks.Err(); {
@@ -66,6 +70,8 @@ func Load(r io.Reader) (*Segmenter, error) {
 		return nil, fmt.Errorf("%w: line %d starts %d bytes with no LF", ErrTooLarge, n, maxChunk)
 	case err != nil:
 		return nil, fmt.Errorf("segment: reading the word list: %w", err)
+	case 2*csv.rows > csv.words:
+		return nil, fmt.Errorf("%w: most lines look like CSV, as line %d does; save it with spaces or tabs between fields, and no quotes", ErrCorrupt, csv.firstLine)
 	case !memlimit.Allows(l.size()):
 		return nil, fmt.Errorf("%w: its table of %d bytes would pass the memory limit", ErrTooLarge, l.size())
 	}
@@ -80,6 +86,36 @@ func checkLine(line string, n int) error {
 		return fmt.Errorf("%w: line %d is %.24q; save it as uncompressed UTF-8", ErrCorrupt, n, line)
 	}
 	return nil
+}
+
+// A csvTally counts the words that look like rows of CSV. A real word may, but in a list
+// of little else they are rows, and would silently match nothing.
+type csvTally struct{ words, rows, firstLine int }
+
+func (t *csvTally) note(w string, line int) {
+	if w == "" {
+		return
+	}
+	t.words++
+	if looksLikeCSV(w) {
+		t.rows++
+		t.firstLine = cmp.Or(t.firstLine, line)
+	}
+}
+
+// looksLikeCSV reports whether w is in quotes, or is text followed by a comma or
+// semicolon and a field that is a number or empty.
+func looksLikeCSV(w string) bool {
+	if len(w) > 2 && w[0] == '"' && strings.Contains(w[2:], `"`) {
+		return true
+	}
+	for i := 1; i < len(w); i++ {
+		if separator := w[i]; separator == ',' || separator == ';' {
+			rest := strings.TrimLeft(w[i+1:], " .0123456789")
+			return strings.Trim(w[:i], "0123456789") != "" && (rest == "" || rest[0] == separator)
+		}
+	}
+	return false
 }
 
 // entry returns the word on a line.
