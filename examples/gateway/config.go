@@ -35,6 +35,7 @@ type app struct {
 }
 
 type limit struct {
+	Kind     string `json:"kind"`
 	Requests int    `json:"requests"`
 	Per      string `json:"per"`
 	Burst    *int   `json:"burst"`
@@ -45,6 +46,43 @@ func (l limit) burst() int {
 		return l.Requests
 	}
 	return *l.Burst
+}
+
+// The kinds of limit.
+const (
+	tokenBucket   = "token-bucket"
+	slidingWindow = "sliding-window"
+	fixedWindow   = "fixed-window"
+)
+
+func (l limit) isBucket() bool { return l.Kind == "" || l.Kind == tokenBucket }
+
+func (l limit) String() string {
+	if l.isBucket() {
+		return fmt.Sprintf("%d requests per %s, %d at once", l.Requests, l.Per, l.burst())
+	}
+	return fmt.Sprintf("%d requests per %s, in a %s", l.Requests, l.Per, strings.ReplaceAll(l.Kind, "-", " "))
+}
+
+func (l limit) newLimiter() (*ratelimit.Limiter, error) {
+	per, err := time.ParseDuration(l.Per)
+	switch {
+	case l == limit{}:
+		return nil, errors.New(`it needs a "limit", such as {"requests": 100, "per": "1m"}`)
+	case l.Requests < 1 || l.burst() < 1:
+		return nil, errors.New(`"requests" and "burst" must be 1 or more`)
+	case err != nil || per <= 0:
+		return nil, fmt.Errorf(`"per" is %q, but must be a time such as "1s", "5m" or "24h"`, l.Per)
+	case l.isBucket():
+		return ratelimit.New(ratelimit.TokenBucket(l.Requests, per, l.burst()))
+	case l.Kind != slidingWindow && l.Kind != fixedWindow:
+		return nil, fmt.Errorf(`"kind" is %q, but must be %q, %q or %q`, l.Kind, tokenBucket, slidingWindow, fixedWindow)
+	case l.Burst != nil:
+		return nil, fmt.Errorf(`only a %q has a "burst"`, tokenBucket)
+	case l.Kind == slidingWindow:
+		return ratelimit.New(ratelimit.SlidingWindow(l.Requests, per))
+	}
+	return ratelimit.New(ratelimit.FixedWindow(l.Requests, per))
 }
 
 // load reads the applications from a file, or the demo ones if path is empty.
@@ -91,27 +129,22 @@ func parse(data []byte) ([]*app, error) {
 		if err := a.compile(); err != nil {
 			return nil, fmt.Errorf("application %q: %w", a.Name, err)
 		}
-		names[a.Name], owners[a.Key] = true, a.Name
+		names[a.Name] = true
+		owners[a.Key] = a.Name
 	}
 	return c.Apps, nil
 }
 
 // compile checks the fields and builds the rules and the limiter. No message shows the key.
-func (a *app) compile() error {
-	per, err := time.ParseDuration(a.Limit.Per)
+func (a *app) compile() (err error) {
 	switch {
 	case strings.ContainsFunc(a.Name, unicode.IsControl) || a.Name != strings.TrimSpace(a.Name): // it goes into a header
 		return errors.New(`"name" holds a control character, or starts or ends with a space`)
 	case a.Key == "" || strings.ContainsFunc(a.Key, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return errors.New(`it needs a "key" of printable ASCII without spaces`)
-	case a.Limit == limit{}:
-		return errors.New(`it needs a "limit", such as {"requests": 100, "per": "1m"}`)
-	case a.Limit.Requests < 1 || a.Limit.burst() < 1:
-		return errors.New(`"requests" and "burst" must be 1 or more`)
-	case err != nil || per <= 0:
-		return fmt.Errorf(`"per" is %q, but must be a time such as "1s", "5m" or "24h"`, a.Limit.Per)
 	}
-	if a.limiter, err = ratelimit.New(ratelimit.TokenBucket(a.Limit.Requests, per, a.Limit.burst())); err != nil {
+	a.limiter, err = a.Limit.newLimiter()
+	if err != nil {
 		return err
 	}
 	var rules []acl.Rule

@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/marrow/marrow/internal/testkit"
 )
 
 // checkFile runs the program with -check on a file of the given content.
@@ -36,15 +40,41 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+// Each limit is 2 a minute, and is spent at 0 s and at 20 s.
+func TestKindsOfLimit(t *testing.T) {
+	for kind, want := range map[string][2]int{"token-bucket": {1, 1}, "sliding-window": {0, 1}, "fixed-window": {0, 2}} {
+		synctest.Test(t, func(t *testing.T) {
+			file := strings.Replace(small, `"requests": 5`, `"kind": "`+kind+`", "requests": 2`, 1)
+			limiter := testkit.Must(parse([]byte(file)))[0].limiter
+			limiter.Allow()
+			time.Sleep(20 * time.Second)
+			limiter.Allow()
+			var passed [2]int // at 41 s and at 62 s
+			for i := range passed {
+				time.Sleep(21 * time.Second)
+				for limiter.Allow() {
+					passed[i]++
+				}
+			}
+			if passed != want {
+				t.Errorf("%s: %v passed, want %v", kind, passed, want)
+			}
+		})
+	}
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	const second = `, {"name": "%s", "key": "secret"}]}`
 	for _, c := range []struct{ old, edit, want string }{
-		{`"deny"`, `"denny"`, `line 5: unknown field "denny"; the fields here are name, key, limit, allow, deny`},
-		{`"deny"`, `"Allow"`, `line 5: unknown field "Allow"`},
+		{`"deny"`, `"denny"`, `line 5: unknown field "denny"; an application has name, key, limit, allow, deny`},
+		{`"deny"`, `"Allow"`, `line 5: duplicate field "Allow"`},
+		{`"key"`, `"key": "a", "\u212aey"`, `line 2: duplicate field`},
+		{`"per"`, `"kind": "leaky", "per"`, `"kind" is "leaky", but must be "token-bucket", "sliding-window" or "fixed-window"`},
+		{`"per"`, `"kind": "fixed-window", "burst": 2, "per"`, `only a "token-bucket" has a "burst"`},
 		{`"deny"`, `"rules"`, `line 5: unknown field "rules"`},
 		{`"per"`, `"every"`, `line 3: unknown field "every"`},
 		{`"allow"`, `"deny"`, `line 5: duplicate field "deny"`},
-		{`{"apps": [`, `{"apps": [1e999], "apps": [`, `line 1: apps: expected an object`},
+		{`{"apps": [`, `{"apps": [1e999, `, `line 1: apps: expected an object`},
 		{"\n]}", strings.Replace(second, "%s", "job", 1), `duplicate key: applications "web" and "job"`},
 		{"\n]}", strings.Replace(second, "%s", "web", 1), `two applications are named "web"`},
 		{"\n]}", ", null]}", `application 2 has no "name"`},

@@ -6,89 +6,97 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-// decode reads the JSON strictly, and gives the line of each mistake.
-func decode(data []byte) (c config, err error) {
+const knownFields = "an application has name, key, limit, allow, deny; a limit has kind, requests, per, burst"
+
+var kindWords = map[string]string{"struct": "an object in { }", "slice": "a list in [ ]", "string": "a string", "int": "a whole number"}
+
+// decode reads the JSON strictly, since a misspelt or second "deny" would drop
+// rules, and gives the line of each mistake.
+func decode(data []byte) (config, error) {
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	switch {
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0: // UTF-16 is full of zeros
-		return c, errors.New("not UTF-8 text; save it as UTF-8")
+		return config{}, errors.New("not UTF-8 text; save it as UTF-8")
 	case len(bytes.TrimSpace(data)) == 0:
-		return c, errors.New("the file is empty")
+		return config{}, errors.New("the file is empty")
 	}
-	var (
-		syntax *json.SyntaxError
-		kind   *json.UnmarshalTypeError
-		offset int64
-	)
-	switch err = json.Unmarshal(data, &c); {
-	case errors.As(err, &syntax):
-		offset, err = syntax.Offset-1, fmt.Errorf("not valid JSON: %w", err)
-	case errors.As(err, &kind):
-		offset, err = kind.Offset-1, fmt.Errorf("%s: expected %s, found %s", cmp.Or(kind.Field, "the file"), kinds[kind.Type.Kind()], kind.Value)
+	atOffset := func(offset int64, err error) error {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(offset-1, 0)], []byte("\n")), err)
+	}
+
+	// Unlike a Decoder, Unmarshal minds what follows the first value.
+	var syntax *json.SyntaxError
+	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
+		return config{}, atOffset(syntax.Offset, fmt.Errorf("not valid JSON: %w", err))
+	}
+
+	fields := fieldScanner{json.NewDecoder(bytes.NewReader(data)), map[string][]int64{}}
+	fields.UseNumber()
+	if err := fields.scan(); err != nil {
+		return config{}, atOffset(fields.InputOffset(), err)
+	}
+
+	var c config
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.DisallowUnknownFields()
+	err := d.Decode(&c)
+	var mismatch *json.UnmarshalTypeError
+	switch {
 	case err == nil:
-		d := json.NewDecoder(bytes.NewReader(data))
-		err = checkFields(d, reflect.TypeFor[config]())
-		offset = d.InputOffset()
+		return c, nil
+	case errors.As(err, &mismatch):
+		where, want := cmp.Or(mismatch.Field, "the file"), kindWords[mismatch.Type.Kind().String()]
+		return config{}, atOffset(mismatch.Offset, fmt.Errorf("%s: expected %s, found %s", where, want, mismatch.Value))
 	}
-	if err != nil {
-		return c, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(offset, 0)], []byte("\n")), err)
+	// The error for an unknown field has no offset, only the name in its text.
+	quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field ")
+	if !unknown {
+		return config{}, err
 	}
-	return c, nil
+	err = fmt.Errorf("unknown field %s; %s", quoted, knownFields)
+	if offsets := fields.offsets[quoted]; len(offsets) == 1 {
+		return config{}, atOffset(offsets[0], err)
+	}
+	return config{}, err
 }
 
-var kinds = map[reflect.Kind]string{
-	reflect.Struct: "an object in { }", reflect.Slice: "a list in [ ]", reflect.String: "a string", reflect.Int: "a whole number",
+// A fieldScanner finds the fields of valid JSON.
+type fieldScanner struct {
+	*json.Decoder
+	offsets map[string][]int64 // by quoted name
 }
 
-// checkFields reads one value, known to decode as type t, and refuses the fields
-// that encoding/json would pass over: a misspelt or second "deny" drops rules.
-func checkFields(d *json.Decoder, t reflect.Type) error {
-	open, err := d.Token()
+// scan reads one value, and refuses an object that has a field twice, in any
+// case: encoding/json would keep the last.
+func (s fieldScanner) scan() error {
+	open, err := s.Token()
 	if _, nested := open.(json.Delim); err != nil || !nested {
 		return err
 	}
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	for seen := map[string]bool{}; d.More(); {
-		var inner reflect.Type
-		if t.Kind() == reflect.Slice {
-			inner = t.Elem()
-		} else if inner, err = nextField(d, t, seen); err != nil {
+	seen := map[string]bool{}
+	for s.More() {
+		if open == json.Delim('{') {
+			token, err := s.Token()
+			if err != nil {
+				return err
+			}
+			name, _ := token.(string)
+			folded, quoted := strings.ToLower(strings.ToUpper(name)), strconv.Quote(name)
+			if seen[folded] {
+				return fmt.Errorf("duplicate field %s", quoted)
+			}
+			seen[folded] = true
+			s.offsets[quoted] = append(s.offsets[quoted], s.InputOffset())
+		}
+		if err := s.scan(); err != nil {
 			return err
 		}
-		if err := checkFields(d, inner); err != nil {
-			return err
-		}
 	}
-	_, err = d.Token()
+	_, err = s.Token()
 	return err
-}
-
-// nextField reads the name of a field of the struct t, and returns the field's type.
-func nextField(d *json.Decoder, t reflect.Type, seen map[string]bool) (reflect.Type, error) {
-	token, err := d.Token()
-	if err != nil {
-		return nil, err
-	}
-	var known []string // the tagged fields come first
-	for i := 0; i < t.NumField() && t.Field(i).IsExported(); i++ {
-		known = append(known, t.Field(i).Tag.Get("json"))
-	}
-	name, _ := token.(string)
-	i := slices.Index(known, name)
-	switch {
-	case i < 0:
-		return nil, fmt.Errorf("unknown field %q; the fields here are %s", name, strings.Join(known, ", "))
-	case seen[name]:
-		return nil, fmt.Errorf("duplicate field %q", name)
-	}
-	seen[name] = true
-	return t.Field(i).Type, nil
 }

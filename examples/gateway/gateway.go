@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"time"
 
 	"github.com/marrow/marrow/ratelimit"
 	"github.com/marrow/marrow/ratelimit/httplimit"
@@ -37,17 +38,33 @@ func newGateway(apps []*app, backend *url.URL, logger *log.Logger) (http.Handler
 	if err != nil {
 		return nil, err
 	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = nil
+	transport.DisableCompression = true // the caller and the backend settle that
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(backend)
 			r.SetXForwarded()
 			r.Out.Header.Del(keyHeader)
+			r.Out.Header.Del("X_App") // which CGI and its heirs read as X-App
 			r.Out.Header.Set(appHeader, caller(r.In.Context()).Name)
 		},
-		Transport: &http.Transport{MaxIdleConnsPerHost: 100},
+		Transport: transport,
 		ErrorLog:  logger,
 	}
-	return authenticate(apps, guard(limit(proxy))), nil
+	return authenticate(apps, guard(limit(withoutDeadlines(proxy)))), nil
+}
+
+// withoutDeadlines lifts the server's timeouts from a request that has passed the
+// checks, as an upload, a download or a stream of events may take any time.
+func withoutDeadlines(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := http.NewResponseController(w)
+		_ = c.SetReadDeadline(time.Time{}) // these fail only where there is none to lift
+		_ = c.SetWriteDeadline(time.Time{})
+		next.ServeHTTP(w, r)
+	})
 }
 
 func authenticate(apps []*app, next http.Handler) http.Handler {

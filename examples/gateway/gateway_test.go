@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -12,18 +13,19 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/marrow/marrow/internal/testkit"
 )
 
 // start runs the program on a free port until the test ends, and returns its URL.
-func start(t *testing.T) string {
+func start(t *testing.T, backend string) string {
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
 	done := make(chan error, 1)
 	go func() {
-		err := run(ctx, options{addr: "127.0.0.1:0"}, out)
+		err := run(ctx, options{addr: "127.0.0.1:0", backend: backend}, out)
 		_ = out.CloseWithError(err)
 		done <- err
 	}()
@@ -44,7 +46,7 @@ func start(t *testing.T) string {
 }
 
 func TestDemo(t *testing.T) {
-	address, client := start(t), &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	address, client := start(t, ""), &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	for _, c := range []struct {
 		key, method, path string
 		status            int
@@ -84,7 +86,7 @@ func TestDemo(t *testing.T) {
 
 func TestBackendLearnsTheNameButNotTheKey(t *testing.T) {
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, r.Header.Values(appHeader), r.Header.Values(keyHeader), r.RequestURI)
+		fmt.Fprint(w, r.Header.Values(appHeader), r.Header.Values(keyHeader), r.Header.Get("X_App"), r.RequestURI)
 	}))
 	defer backend.Close()
 	gateway := testkit.Must(newGateway(testkit.Must(load("")), testkit.Must(url.Parse(backend.URL)), log.New(t.Output(), "", 0)))
@@ -92,9 +94,66 @@ func TestBackendLearnsTheNameButNotTheKey(t *testing.T) {
 	r, w := httptest.NewRequest("GET", "/caf%C3%A9?q=1", nil), httptest.NewRecorder()
 	r.Header.Set(keyHeader, "demo-reports")
 	r.Header.Set(appHeader, "storefront")
+	r.Header.Set("X_App", "storefront")
 	r.Header.Set("Connection", appHeader)
-	if gateway.ServeHTTP(w, r); w.Body.String() != "[reports] []/caf%C3%A9?q=1" {
+	gateway.ServeHTTP(w, r)
+	if w.Body.String() != "[reports] []/caf%C3%A9?q=1" {
 		t.Errorf("the backend saw %q", w.Body)
+	}
+}
+
+// get returns the status and the body of an answer to the demo's storefront.
+func get(t *testing.T, address string) string {
+	t.Helper()
+	req := testkit.Must(http.NewRequestWithContext(t.Context(), "GET", address, nil))
+	req.Header.Set(keyHeader, "demo-storefront")
+	req.Close = true
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, err := io.ReadAll(resp.Body)
+	if err := errors.Join(err, resp.Body.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("%d %s", resp.StatusCode, body)
+}
+
+func TestOwnBackend(t *testing.T) {
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("fail") {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, r.RequestURI)
+	}))
+	defer backend.Close()
+	address := start(t, backend.URL+"/api")
+	for path, want := range map[string]string{"/products/7?q=1": "200 /api/products/7?q=1", "/admin": "403 ", "/products/7?fail": "502 "} {
+		if got := get(t, address+path); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+	for _, bad := range []string{"127.0.0.1:3000", "localhost:3000", "ftp://127.0.0.1", "http://", "http://me:secret@127.0.0.1"} {
+		err := run(t.Context(), options{backend: bad, check: true}, io.Discard)
+		if err == nil || !strings.Contains(err.Error(), "-backend must be") || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+}
+
+func TestSlowAnswerOutlastsTheTimeouts(t *testing.T) {
+	const timeout = 100 * time.Millisecond
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(2 * timeout)
+		fmt.Fprint(w, "late")
+	}))
+	defer backend.Close()
+	front := httptest.NewUnstartedServer(testkit.Must(newGateway(testkit.Must(load("")), testkit.Must(url.Parse(backend.URL)), log.New(t.Output(), "", 0))))
+	front.Config.WriteTimeout = timeout
+	front.Start()
+	defer front.Close()
+	if got := get(t, front.URL+"/products/7"); got != "200 late" {
+		t.Errorf("got %q", got)
 	}
 }
 

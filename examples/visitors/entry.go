@@ -1,19 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
-// A line of a log is
-//
-//	visitor ident user [10/Oct/2025:13:55:36 -0700] "request" status bytes
-//
-// and, in the Combined format or a site's own, further fields that play no part here.
 const timeLayout = "2/Jan/2006:15:04:05 -0700"
 
 type entry struct {
@@ -22,6 +19,22 @@ type entry struct {
 }
 
 func parseEntry(line string) (entry, error) {
+	switch {
+	case strings.Contains(line, "\r") && utf8.ValidString(line) && !strings.Contains(line, "\x00"):
+		return entry{}, errors.New("the lines end in a bare CR; save the file with LF or CRLF")
+	case strings.HasPrefix(line, "{"):
+		return parseJSON(line)
+	}
+	return parseCommon(line)
+}
+
+// parseCommon reads a line of the form
+//
+//	[vhost] peer ident user [10/Oct/2025:13:55:36 -0700] "request" status bytes
+//
+// which the Combined format follows with "referrer" "agent", and a site's own
+// with anything, the forwarded addresses perhaps among it.
+func parseCommon(line string) (entry, error) {
 	// The user is whatever a client sent and may hold spaces and brackets, but
 	// servers escape its quotes. So the time ends at the first `] "`.
 	lead, rest, _ := strings.Cut(line, `] "`)
@@ -33,12 +46,11 @@ func parseEntry(line string) (entry, error) {
 	if len(who) < 3 {
 		return entry{}, fmt.Errorf("want a visitor and two more fields before the time, not %.60q", lead[:open])
 	}
-	if len(who) > 3 && who[1] != "-" {
-		if _, err := netip.ParseAddr(who[1]); err == nil {
-			return entry{}, fmt.Errorf("the line must start with its one visitor, but %.60q stands before %.60q", who[0], who[1])
-		}
+	peer, err := findPeer(who)
+	if err != nil {
+		return entry{}, err
 	}
-	visitor, err := parseVisitor(who[0])
+	visitor, err := parseVisitor(peer)
 	if err != nil {
 		return entry{}, err
 	}
@@ -46,10 +58,33 @@ func parseEntry(line string) (entry, error) {
 	if err != nil || at.Year() < 1971 {
 		return entry{}, fmt.Errorf("%.40q is not a time after 1970 in the form 10/Oct/2025:13:55:36 -0700", stamp)
 	}
-	if !hasOutcome(rest) {
+	further, ok := cutOutcome(rest)
+	if !ok {
 		return entry{}, errors.New("the request is not followed by a status and a size; is the line cut short?")
 	}
+	if isInternal(visitor) {
+		visitor = cmp.Or(findForwarded(further), visitor)
+	}
 	return entry{visitor, at}, nil
+}
+
+// findPeer returns who sent the request, from the three or more fields before the time.
+func findPeer(who []string) (string, error) {
+	if strings.HasSuffix(who[0], ",") { // X-Forwarded-For, logged in the peer's place
+		last := slices.IndexFunc(who, func(field string) bool { return !strings.HasSuffix(field, ",") })
+		return cmp.Or(forwardedClient(strings.Join(who[:last+1], "")), who[0]), nil
+	}
+	if len(who) == 3 || who[1] == "-" {
+		return who[0], nil
+	}
+	_, secondIsAddr := parseAddr(strings.TrimSuffix(who[1], ","))
+	if !secondIsAddr && who[2] != "-" { // an ident, and a user's name with spaces
+		return who[0], nil
+	}
+	if _, err := netip.ParseAddr(who[0]); err == nil && !isInternal(who[0]) {
+		return "", fmt.Errorf("the line must start with its one visitor, but %.60q stands before %.60q", who[0], who[1])
+	}
+	return findPeer(who[1:]) // after a virtual host, or a proxy
 }
 
 func diagnose(line string) string {
@@ -59,55 +94,26 @@ func diagnose(line string) string {
 	case strings.Contains(line, "\x00"):
 		return "this is not plain text; if it is UTF-16, save the file as UTF-8"
 	}
-	return `not Common or Combined Log Format, which has [time] "request"`
+	return `not Common or Combined Log Format, which has [time] "request", nor JSON`
 }
 
-// hasOutcome reports whether the request that rest starts with is closed, and
-// followed by a status and a size. Some servers leave quotes in it unescaped.
-func hasOutcome(rest string) bool {
+// cutOutcome returns what follows the request that rest starts with, its status
+// and its size. Some servers leave quotes in the request unescaped.
+func cutOutcome(rest string) (further string, found bool) {
 	for i := 0; i < len(rest); i++ {
 		if rest[i] == '\\' {
 			i++
 		} else if after, ok := strings.CutPrefix(rest[i:], `" `); ok {
 			status, after, _ := strings.Cut(after, " ")
-			size, _, _ := strings.Cut(after, " ")
+			size, after, _ := strings.Cut(after, " ")
 			if isCount(status) && isCount(size) {
-				return true
+				return after, true
 			}
 		}
 	}
-	return false
+	return "", false
 }
 
 func isCount(field string) bool {
 	return field == "-" || field != "" && strings.Trim(field, "0123456789") == ""
-}
-
-// parseVisitor returns the one spelling of an address, without port or zone, or of
-// a host name.
-func parseVisitor(text string) (string, error) {
-	if addr, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
-		return addr.Unmap().WithZone("").String(), nil
-	}
-	if withPort, err := netip.ParseAddrPort(text); err == nil {
-		return withPort.Addr().Unmap().WithZone("").String(), nil
-	}
-	name := strings.ToLower(strings.TrimRight(text, "."))
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "" || strings.Trim(name, ".-_") == "" {
-		return "", fmt.Errorf("%.60q is neither an address nor a host name", text)
-	}
-	return name, nil
-}
-
-func parseVisitors(list string) (visitors []string, err error) {
-	for _, text := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
-		visitor, err := parseVisitor(text)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(visitors, visitor) {
-			visitors = append(visitors, visitor)
-		}
-	}
-	return visitors, nil
 }

@@ -6,13 +6,18 @@
 //	go run ./examples/visitors access.log access.log.1.gz       your own; - is standard input
 //	go run ./examples/visitors -together 192.0.2.1,::1 FILE...  the days on which both came
 //
-// Logs are in Common or Combined Log Format, as Apache and nginx write them, and
-// are unpacked if their names end in .gz. Files and lines may come in any order.
+// Logs are in Common or Combined Log Format, as Apache and nginx write them, with
+// or without a virtual host in front, or are the JSON lines of Caddy, Traefik or
+// nginx. They are unpacked if their names end in .gz. Files and lines may come in
+// any order.
 // A line that is no log entry, or is longer than 1 MiB, stops the program with
 // its file and number; -skip-bad passes over the former kind.
 //
-// A visitor is the first field of a line: an IPv4 or IPv6 address, however it is
-// spelled, or a host name. A day is the date as logged. For logs written in
+// A visitor is an IPv4 or IPv6 address, however it is spelled, or a host name.
+// Where the request came from a private address, such as a load balancer's, and
+// the line also has X-Forwarded-For, the visitor is the first public address in it.
+//
+// A day is the date as logged, or in UTC for a Unix time. For logs written in
 // several time zones, name the one whose days count with -tz.
 //
 // Memory is at most about 60 KB a day and 4 bytes a visitor. A large log also
@@ -66,12 +71,15 @@ func main() {
 func run(w io.Writer, stdin io.Reader, o options) (err error) {
 	var zone *time.Location
 	if o.zone != "" {
-		if zone, err = time.LoadLocation(o.zone); err != nil {
+		zone, err = time.LoadLocation(o.zone)
+		if err != nil {
 			return fmt.Errorf("-tz: %w", err)
 		}
 	}
 	if len(o.files) == 0 {
-		o.files, stdin, o.together = []string{"-"}, strings.NewReader(sample), cmp.Or(o.together, sampleTogether)
+		o.files = []string{"-"}
+		stdin = strings.NewReader(sample)
+		o.together = cmp.Or(o.together, sampleTogether)
 		fmt.Fprint(w, "A made-up sample log. Name files to read your own.\n\n")
 	}
 	watched, err := parseVisitors(o.together)

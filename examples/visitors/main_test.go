@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -105,7 +106,6 @@ func TestSavedFormsGiveTheSameResult(t *testing.T) {
 	older, newer := strings.Join(lines[:30], ""), strings.Join(lines[30:], "")
 	for name, files := range map[string][]string{
 		"CRLF":             {write(t, "log", strings.ReplaceAll(sample, "\n", "\r\n"))},
-		"CR":               {write(t, "log", strings.ReplaceAll(sample, "\n", "\r"))},
 		"BOMs":             {write(t, "log", "\ufeff"+older+"\ufeff"+newer)},
 		"blank lines":      {write(t, "log", "\n"+strings.ReplaceAll(sample, "\n", " \n\t\n"))},
 		"no final newline": {write(t, "log", strings.TrimSpace(sample))},
@@ -154,6 +154,48 @@ func TestOddButSoundLines(t *testing.T) {
 	}
 }
 
+func TestLogsOfOtherServers(t *testing.T) {
+	for name, want := range map[string][]string{
+		"behind-proxy": {"2025-12-07 3 3 3", "overall 3 3 3"},
+		"caddy":        {"2023-12-23 1 1 1", "overall 1 1 1"},
+		"vhost":        {"2025-02-10 1 1 1", "overall 1 1 1"},
+	} {
+		wantTable(t, output(t, "", options{files: []string{"testdata/visitors-" + name + ".log"}}), want...)
+	}
+}
+
+func TestWhoTheVisitorIs(t *testing.T) {
+	const rest = ` - - [01/Mar/2026:23:00:00 -0500] "GET /" 200 5 "-" "Mozilla \"9.9.9.9\"" `
+	for text, want := range map[string]string{
+		"10.0.0.2" + rest:                 "10.0.0.2",
+		"10.0.0.2" + rest + `"-"`:         "10.0.0.2",
+		"10.0.0.2" + rest + `"192.0.2.1"`: "192.0.2.1",
+		"::1" + rest + `"unknown, 192.168.0.9, 192.0.2.1:5000, 198.51.100.1, 10.0.0.1"`: "192.0.2.1",
+		"100.64.0.1" + rest + `0.004 192.168.0.9, 192.0.2.1`:                            "192.0.2.1",
+		"10.0.0.2" + rest + `"192.168.0.9, 10.0.0.1"`:                                   "192.168.0.9",
+		"10.0.0.2" + rest + `"-" "10.0.0.8:80" 198.51.100.1:80`:                         "10.0.0.2",
+		"10.0.0.2" + rest + `upstream=10.0.0.8 xff="192.0.2.1"`:                         "192.0.2.1",
+		"198.51.100.1" + rest + `"192.0.2.1"`:                                           "198.51.100.1",
+		"192.0.2.1, 10.0.0.1" + rest:                                                    "192.0.2.1",
+		"10.0.0.1 192.0.2.1" + rest:                                                     "192.0.2.1",
+		"www.example.com:443 192.0.2.1" + rest:                                          "192.0.2.1",
+		"198.51.100.1:443 2001:db8::1" + rest:                                           "2001:db8::1",
+		"www.example.com host.example.net" + rest:                                       "host.example.net",
+		"www.example.com:443 10.0.0.2" + rest + `"192.0.2.1"`:                           "192.0.2.1",
+
+		`{"ts":1772406000.5,"request":{"remote_ip":"198.51.100.1","client_ip":"192.0.2.1"}}`:                                                        "192.0.2.1",
+		`{"ts":1772406000500,"request":{"remote_addr":"10.0.0.2:5000","headers":{"X-Forwarded-For":["192.0.2.1"]}}}`:                                "192.0.2.1",
+		`{"ClientAddr":"10.0.0.2:5000","ClientHost":"192.0.2.1,10.0.0.1","StartLocal":"2026-03-01T23:00:00.5-05:00","time":"2026-03-02T04:00:00Z"}`: "192.0.2.1",
+		`{"ClientHost":"10.0.0.2","request_X-Forwarded-For":"192.0.2.1","StartUTC":"2026-03-01T23:00:00Z"}`:                                         "192.0.2.1",
+		`{"time_local":"01/Mar/2026:23:00:00 -0500","remote_addr":"10.0.0.2","request":"GET /","http_x_forwarded_for":"192.0.2.1"}`:                 "192.0.2.1",
+		`{"msec":"1772406000.500","remote_addr":"198.51.100.1","http_x_forwarded_for":"192.0.2.1"}`:                                                 "198.51.100.1",
+	} {
+		if e, err := parseEntry(text); err != nil || e.visitor != want || e.at.Format(time.DateTime) != "2026-03-01 23:00:00" {
+			t.Errorf("%s: got %v, %v; want %s", text, e, err, want)
+		}
+	}
+}
+
 func TestBadInputIsNamed(t *testing.T) {
 	good := on(1, "a")
 	refused := func(o options, want string) {
@@ -164,9 +206,14 @@ func TestBadInputIsNamed(t *testing.T) {
 		}
 	}
 	for bad, cause := range map[string]string{
-		`{"ip": "192.0.2.1"}`:                         "not Common or Combined",
+		`{"ip": "192.0.2.1"}`:             "the JSON needs a visitor",
+		`{"ip": "192.0.2.1", "ts": 1e99}`: `"1e99" is not a time`,
+		`{"ip": "192.0.2.1"`:              "not valid JSON",
+		`{"logger":"http.log.error.log0","ts":1703373474,"request":{"remote_ip":"192.0.2.1"}}`: "this line is from Caddy's error log",
+		"192.0.2.1,GET": "not Common or Combined",
+		strings.ReplaceAll(good+good, "\n", "\r"):     "the lines end in a bare CR",
 		strings.Replace(good, " - -", "", 1):          "want a visitor and two more",
-		on(1, "www.example.com:80 192.0.2.1"):         "the line must start with its one visitor",
+		on(1, "192.0.2.7 192.0.2.1"):                  "the line must start with its one visitor",
 		on(1, "-"):                                    `"-" is neither`,
 		on(1, "\x1b[2J"):                              `"\x1b[2J" is neither`,
 		line("a", "31/Feb/2026:12:00:00 +0000"):       `"31/Feb/2026:12:00:00 +0000" is not a time`,
@@ -224,6 +271,8 @@ func TestLargeLogInAnyOrder(t *testing.T) {
 
 func FuzzParseEntry(f *testing.F) {
 	f.Add(on(1, "[::ffff:192.0.2.1]:80"))
+	f.Add(on(1, "a:80 10.0.0.1, ::1,"))
+	f.Add(`{"ts":1772406000,"request":{"remote_ip":"::1"}}`)
 	f.Add(strings.SplitN(sample, "\n", 2)[0])
 	f.Fuzz(func(t *testing.T, text string) {
 		e, err := parseEntry(text)

@@ -24,11 +24,13 @@ type list struct {
 }
 
 func (s *spool) append(l *list, hash uint64) (err error) {
-	if l.last = binary.LittleEndian.AppendUint64(l.last, hash); len(l.last) < pageSize {
+	l.last = binary.LittleEndian.AppendUint64(l.last, hash)
+	if len(l.last) < pageSize {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "visitors"); err != nil {
+		s.file, err = os.CreateTemp("", "visitors")
+		if err != nil {
 			return fmt.Errorf("a large log needs a temporary file: %w", err)
 		}
 		s.unlinked = os.Remove(s.file.Name()) == nil // where that works, even a kill leaves nothing behind
@@ -36,7 +38,8 @@ func (s *spool) append(l *list, hash uint64) (err error) {
 	if _, err := s.file.Write(l.last); err != nil {
 		return err
 	}
-	l.pages, l.last = append(l.pages, s.size), l.last[:0]
+	l.pages = append(l.pages, s.size)
+	l.last = l.last[:0]
 	s.size += pageSize
 	return nil
 }
