@@ -29,7 +29,7 @@ const (
 )
 
 var placeColumns = []table.Column{
-	name:       {Names: "name placename cityname city place town location title label", Kind: table.Name},
+	name:       {Names: "name placename stopname stationname station airport cityname city place town location title label", Kind: table.Name},
 	latitude:   {Names: "latitude lat latitudedeg decimallatitude stoplat y", Kind: table.Number},
 	longitude:  {Names: "longitude lon lng long longitudedeg decimallongitude stoplon x", Kind: table.Number},
 	country:    {Names: "countrycode country", Optional: true},

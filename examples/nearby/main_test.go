@@ -92,6 +92,7 @@ func TestColumnsAreFoundByName(t *testing.T) {
 		{places: saved(t, "a", "A,2,1\n"), columns: "1,3,2"}:                            "Near A (1,2):",
 		{places: saved(t, "a", "stop,east,north\nA,2,1\n")}:                             "-columns",
 		{places: saved(t, "a", "stop,line,lat,lon\nA,red,1,2\n")}:                       "cannot tell which column is the name",
+		{places: saved(t, "a", "lat,lon,population\n1,2,300\n")}:                        "cannot tell which column is the name",
 		{places: saved(t, "a", "Paris,France,48,2\n")}:                                  "-columns",
 	} {
 		o.km = 500

@@ -82,7 +82,7 @@ func read(o options) (*dataset, error) {
 		return nil
 	})
 	if err == nil && !headed && format.Chosen == "" && d.startsWithHeader() {
-		err = fmt.Errorf("%s:%d: %.40q, %.40q looks like a header, but names no key and category; "+
+		err = fmt.Errorf("%s:%d: %.40q, %.40q looks like a header or a title, but names no key and category; "+
 			"name them with -columns, or give -columns 1,2 if it is data", o.file, lines[d.keys[0]], d.keys[0], d.values[0])
 	}
 	return d, err
@@ -92,15 +92,15 @@ func read(o options) (*dataset, error) {
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // startsWithHeader reports whether the first row is unlike the others. Any two
-// words are a valid row, so nothing else gives away a header of unknown names.
+// words are a valid row, so nothing else gives away a title, or a header of unknown names.
 func (d *dataset) startsWithHeader() bool {
-	lacksDigit := func(key string) bool { return !strings.ContainsAny(key, "0123456789") }
-	if len(d.keys) == 1 || !lacksDigit(d.keys[0]) || slices.Contains(d.column[1:], d.column[0]) {
+	isWords := func(key string) bool { return strings.Contains(key, " ") || !strings.ContainsAny(key, "0123456789") }
+	if len(d.keys) == 1 || !isWords(d.keys[0]) || slices.Contains(d.column[1:], d.column[0]) {
 		return false
 	}
-	otherKeysHaveDigits := !slices.ContainsFunc(d.keys[1:], lacksDigit)
+	otherKeysAreCodes := !slices.ContainsFunc(d.keys[1:], isWords)
 	otherValuesRepeat := len(d.keys) > 4*len(d.values)
-	return otherKeysHaveDigits || otherValuesRepeat
+	return otherKeysAreCodes || otherValuesRepeat
 }
 
 // inKeyOrder returns the rows sorted by their keys.

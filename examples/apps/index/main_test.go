@@ -76,7 +76,8 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		`"part", "colour" looks like a header`:     {file: file(t, "part,colour\nA1,red\nB2,blue\n")},
 		`"who", "shelf" looks like a header`:       {file: file(t, "who,shelf\na,x\nb,x\nc,x\nd,x\ne,x\nf,x\ng,x\nh,x\n")},
 		"cannot tell which column is the category": {file: file(t, "id,size,colour\n1,S,red\n")},
-		"-rows 0": {},
+		`"Stock 2026", "" looks like`:              {file: file(t, "Stock 2026,\n7,red\n")},
+		"-rows 0":                                  {},
 	} {
 		if _, err := load(o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

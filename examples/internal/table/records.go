@@ -12,10 +12,7 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	maxLineBytes   = 1 << 20
-	maxQuotedLines = 200 // that one row may span
-)
+const maxLineBytes = 1 << 20
 
 var (
 	errEncoding = errors.New("this is not UTF-8 text; save the file as CSV in UTF-8")
@@ -47,25 +44,28 @@ func (f Format) records(r io.Reader, separator string) iter.Seq[record] {
 			number++
 			rec := record{line: number}
 			text := strings.TrimPrefix(lines.Text(), "\ufeff")
+			if number == 1 && strings.HasPrefix(text, "sep=") { // a hint for Excel
+				continue
+			}
 			if f.Latin1 && (separator == "|" || separator == "::") && !utf8.ValidString(text) {
 				text = fromLatin1(text)
 			}
-			if start := strings.TrimSpace(text); f.Plain && strings.IndexAny(start, "#%") == 0 && !spreadsheetError.MatchString(start) {
-				text, rec.comment = start[1:], true
+			if f.Plain {
+				text, rec.comment = cutComment(text)
 			}
 			rec.fields, rec.err = split(text, separator)
-			// An odd number of quotes means that a value goes on in the next line.
-			for rec.err != nil && !rec.comment && strings.Count(text, `"`)%2 == 1 &&
-				number-rec.line < maxQuotedLines && len(text) < maxLineBytes && lines.Scan() {
-				number++
-				text += "\n" + lines.Text()
+			if rec.err != nil && !rec.comment {
+				text = closeQuote(text, lines)
+				number += strings.Count(text, "\n")
 				rec.fields, rec.err = split(text, separator)
 			}
 			if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 				rec.err = errEncoding
 			}
-			excelHint := number == 1 && strings.HasPrefix(text, "sep=")
-			if (rec.err != nil || width(rec.fields) > 0 && !excelHint) && !yield(rec) {
+			if rec.err == nil && width(rec.fields) == 0 {
+				continue
+			}
+			if !yield(rec) {
 				return
 			}
 		}
@@ -75,6 +75,27 @@ func (f Format) records(r io.Reader, separator string) iter.Seq[record] {
 			yield(record{line: number + 1, err: err})
 		}
 	}
+}
+
+// cutComment returns a line without the # or % that makes it a comment.
+func cutComment(line string) (text string, isComment bool) {
+	trimmed := strings.TrimSpace(line)
+	if strings.IndexAny(trimmed, "#%") != 0 || spreadsheetError.MatchString(trimmed) {
+		return line, false
+	}
+	return trimmed[1:], true
+}
+
+// closeQuote adds lines to text until its quotes pair up, for a value with line breaks.
+func closeQuote(text string, lines *bufio.Scanner) string {
+	parts, size, quotes := []string{text}, len(text), strings.Count(text, `"`)
+	for quotes%2 == 1 && size < maxLineBytes && lines.Scan() {
+		line := lines.Text()
+		parts = append(parts, line)
+		size += len(line) + 1
+		quotes += strings.Count(line, `"`)
+	}
+	return strings.Join(parts, "\n")
 }
 
 // split cuts a row into fields.

@@ -111,7 +111,7 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 			err = visit(Row{rec.line, rec.fields, &l})
 		}
 		if err != nil && rows == 1 && rec.err == nil {
-			err = l.explainFirstRow(err, rec.fields)
+			err = l.explainFirstRow(err)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", name, rec.line, err)

@@ -89,8 +89,11 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 		"a,x,1,000\nb,y,5\n":                            "f:2: 3 fields where the first row has 4",
 		"user,song,score\na,x,1,000\n":                  "f:2: 4 fields where the first row has 3",
 		"a,x,1\rb,y,2\r":                                "f:1: the lines end in a bare CR",
+		"Noten\nwer,was,wie\na,x,1\n":                   `has the columns ["wer" "was" "wie"]`,
+		"a,\"x\n\ny\",1\nb,y,z\n":                       "f:4: the score",
+		"user,song,mood\na,x,glad\n":                    `"glad" is not a number. The file has`,
 		"My ratings\na,x,1\n":                           "remove it if it is a title",
-		"user,song,a,b\nu,x,1,2\n":                      "f:1: cannot tell which column is the score\n  columns found:  [\"user\" \"song\" \"a\" \"b\"]\n  columns wanted: user, song, score\n  choose them in that order with -columns",
+		"user,song,a,b\nu,x,1,2\n":                      "f:1: cannot tell which column is the score. The file has the columns [\"user\" \"song\" \"a\" \"b\"]; choose its user, song, score with -columns",
 		"user,song,score,score\nu,x,1,2\n":              "cannot tell which column is the score",
 		"user,song,2026\nu,x,1\n":                       "cannot tell which column is the score",
 		"id,song,score\n1,x,1\n":                        "cannot tell which column is the user",
@@ -122,7 +125,8 @@ func TestChosenColumns(t *testing.T) {
 	for _, c := range []struct{ chosen, text, want string }{
 		{"wer, WAS,stars", headed, "ann|x|4"},
 		{"wer,2,1", headed, "ann|x|4"},
-		{"3,2,1", headed, "ann|x|4"},
+		{"3,2,1", "score,song,wer,x\n4,x,ann,y\n", "ann|x|4"},
+		{"3,2,1", headed, "f:1: the user is missing"},
 		{"3,2,1", bare, "ann|x|4"},
 		{"1,2,3", "1,2,3\n", "1|2|3"},
 		{"1,2,3", "user,song,3\n", "user|song|3"},
@@ -131,15 +135,27 @@ func TestChosenColumns(t *testing.T) {
 		{"wer,was,wie", headed, "no header names wer, was, wie"},
 		{"a,b,c", headed, "no header names a, b, c"},
 		{"3,2,4", bare, "f:1: the score is missing"},
-		{"0,1,2", bare, "positions count from 1"},
-		{"1,1,2", bare, "the same column twice"},
-		{"1,2", bare, "want a name or a position for each of user, song, score"},
+		{"0,1,2", bare, "position from 1"},
+		{"1,1,2", bare, "want a different name"},
+		{"1,2", bare, "want a different name, or position from 1, for each of user, song, score"},
 	} {
 		f := ratings
 		f.Chosen = c.chosen
 		if got := read(f, c.text); !strings.Contains(got, c.want) {
 			t.Errorf("%s of %q: got %s, want %s", c.chosen, c.text, got, c.want)
 		}
+	}
+}
+
+func TestPositionsSettleThatARowIsData(t *testing.T) {
+	f := Format{Columns: []Column{{Names: "key"}, {Names: "group"}}, Chosen: "1,2"}
+	var keys string
+	err := f.Read("f", strings.NewReader("a,x\nb,group\nc,y\n"), func(r Row) error {
+		keys += r.Text(0)
+		return nil
+	})
+	if keys != "abc" || err != nil {
+		t.Errorf("read %q, error %v", keys, err)
 	}
 }
 
@@ -180,11 +196,12 @@ func TestReadFileUnpacks(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add("Title\nuser;song;score\n\"a\";\"b\nc\";4,0\r\n")
-	f.Add("1\t\"x\t2\n")
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Add("Title\nuser;song;score\n\"a\";\"b\nc\";4,0\r\n", "", false)
+	f.Add("# a\n1\t\"x\t2\n", "3,2,1", true)
+	f.Fuzz(func(t *testing.T, text, chosen string, plain bool) {
+		format := Format{Columns: ratings.Columns, Chosen: chosen, Plain: plain, Latin1: plain}
 		var out []string
-		err := ratings.Read("f", strings.NewReader(text), collect(&out))
+		err := format.Read("f", strings.NewReader(text), collect(&out))
 		if err == nil && len(out) == 0 || err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Fatalf("read %q, error %v", out, err)
 		}
