@@ -84,6 +84,8 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		{options{ratings: file(t, clean), names: file(t, "10,Rain\n11,Rain\n"), song: "rain"}, `ids ["10" "11"]`},
 		{options{ratings: file(t, clean+"\n4\t10\n")}, "rows.txt:8: the score is missing"},
 		{options{ratings: file(t, clean), plays: true}, "rows.txt:5: the number of plays -1"},
+		{options{ratings: file(t, "1,2,-0.5\n")}, "is neither"},
+		{options{ratings: file(t, clean), names: file(t, "10,Caf\xe9\n")}, "rows.txt:1: this is not UTF-8"},
 		{options{ratings: file(t, "1,2,0\n")}, "every song is unheard"},
 		{options{ratings: file(t, clean), user: "9"}, `the user "9" has no ratings`},
 		{options{ratings: file(t, clean), test: file(t, "9,10,1\n")}, "none of its users"},

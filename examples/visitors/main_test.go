@@ -165,7 +165,7 @@ func TestLogsOfOtherServers(t *testing.T) {
 }
 
 func TestWhoTheVisitorIs(t *testing.T) {
-	const rest = ` - - [01/Mar/2026:23:00:00 -0500] "GET /" 200 5 "-" "Mozilla \"9.9.9.9\"" `
+	const rest = ` - - [01/Mar/2026:23:00:00 -0500] "GET /" 200 5 "203.0.113.9" "Mozilla \"203.0.113.9\"" `
 	for text, want := range map[string]string{
 		"10.0.0.2" + rest:                 "10.0.0.2",
 		"10.0.0.2" + rest + `"-"`:         "10.0.0.2",

@@ -182,7 +182,7 @@ func (l layout) fits(fields []string) bool {
 // may have shifted.
 func (l layout) check(fields []string) error {
 	for i, c := range l.Columns[:l.required()] {
-		if cell(fields, l.position(i)) == "" && (!c.MayBeEmpty || l.header.line == 0 && len(fields) <= l.position(i)) {
+		if l.position(i) >= len(fields) || fields[l.position(i)] == "" && !c.MayBeEmpty {
 			return fmt.Errorf("the %s is missing", c.label())
 		}
 	}

@@ -48,6 +48,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"bars":              "ann|7|4\nbo|A, B|-1\n",
 		"double colons":     "ann::7::4\nbo::A, B::-1\n",
 		"Excel's hint":      "sep=;\nann;7;4\nbo;A, B;-1\n",
+		"a title like data": "Week,of,12\n\nuser,song,Note\nann,7,4\nbo,\"A, B\",-1\n",
 		"joined":            "user;song;score\nann;7;4\n\ufeffuser;song;score\nbo;A, B;-1\n",
 		"units":             "user;song;Score (stars)\nann;7;4\nbo;A, B;-1\n",
 		"the only words":    "user;year;Lied;score\nann;1;7;4\nbo;2;A, B;-1\n",
