@@ -10,8 +10,9 @@ import (
 
 // ByAddress returns a function for Config.Key that names a client by its
 // address, without the port: "203.0.113.7", or for IPv6, where one subscriber has
-// a whole network, "2001:db8::/64". Connections that have no IP address, as over a
-// Unix socket, are named by Request.RemoteAddr and are never trusted.
+// a whole network, "2001:db8::/64". An IPv4 client that arrives through NAT64 or
+// Teredo is named by its IPv4 address. Connections that have no IP address, as over
+// a Unix socket, are named by Request.RemoteAddr and are never trusted.
 //
 // Anyone can send a forwarding header, so it counts only on a connection from one
 // of proxies, and is read from the right: the client is the first address that is
@@ -34,14 +35,37 @@ func ByAddress(header string, proxies ...netip.Prefix) func(*http.Request) strin
 		if !ok {
 			return r.RemoteAddr
 		}
-		client := f.client(peer, r.Header)
-		if client.Is6() {
-			return netip.PrefixFrom(client, 64).Masked().String()
-		}
-		return client.String()
+		return clientName(f.client(peer, r.Header))
 	}
 }
 
+// In these networks one /64 stands for many unrelated IPv4 clients.
+var (
+	nat64      = netip.MustParsePrefix("64:ff9b::/96")   // RFC 6052
+	localNAT64 = netip.MustParsePrefix("64:ff9b:1::/48") // RFC 8215
+	teredo     = netip.MustParsePrefix("2001::/32")      // RFC 4380
+)
+
+func clientName(addr netip.Addr) string {
+	bytes := addr.As16()
+	last := [4]byte(bytes[12:])
+	switch {
+	case addr.Is4():
+		return addr.String()
+	case nat64.Contains(addr):
+		return netip.AddrFrom4(last).String()
+	case localNAT64.Contains(addr):
+		if [4]byte(bytes[8:]) == [4]byte{} && last[0] != 0 { // the usual prefix, of 96 bits
+			return netip.AddrFrom4(last).String()
+		}
+		return addr.String() // wherever the IPv4 address is in it, each has its own
+	case teredo.Contains(addr):
+		return netip.AddrFrom4([4]byte{^last[0], ^last[1], ^last[2], ^last[3]}).String()
+	}
+	return netip.PrefixFrom(addr, 64).Masked().String()
+}
+
+// A forwarding is a header and the proxies that may be believed when they write it.
 type forwarding struct {
 	header  string
 	proxies []netip.Prefix
@@ -60,7 +84,8 @@ func (f forwarding) client(addr netip.Addr, header http.Header) netip.Addr {
 				return addr
 			}
 			var hop string
-			if line, hop = cutLast(line, ','); hop == "" {
+			line, hop = cutLast(line, ',')
+			if hop == "" {
 				continue
 			}
 			if f.header == "Forwarded" {
@@ -78,13 +103,17 @@ func (f forwarding) client(addr netip.Addr, header http.Header) netip.Addr {
 
 // cutLast splits s at its last sep that is not within quotes, and trims the end.
 func cutLast(s string, sep byte) (before, last string) {
-	i := len(s) - 1
-	for quoted := false; i >= 0 && (quoted || s[i] != sep); i-- {
-		if s[i] == '"' && (!quoted || i == 0 || s[i-1] != '\\') {
+	quoted := false
+	for i := len(s) - 1; i >= 0; i-- {
+		escaped := quoted && i > 0 && s[i-1] == '\\'
+		switch {
+		case s[i] == sep && !quoted:
+			return s[:i], strings.TrimSpace(s[i+1:])
+		case s[i] == '"' && !escaped:
 			quoted = !quoted
 		}
 	}
-	return s[:max(i, 0)], strings.TrimSpace(s[i+1:])
+	return "", strings.TrimSpace(s)
 }
 
 // forParameter returns the client in an element like `for="[::1]:80";proto=http`.

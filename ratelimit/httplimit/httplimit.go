@@ -1,17 +1,3 @@
-// Package httplimit is net/http middleware that limits how often each client
-// may call a handler, using a limiter in this process or one shared through Redis.
-//
-// A request over the limit gets status 429 and does not reach the handler.
-// Whenever a limiter has decided, the response says how the client stands, with
-// times in whole seconds, rounded up:
-//
-//	RateLimit-Limit: 100
-//	RateLimit-Remaining: 0
-//	RateLimit-Reset: 60     until Remaining is back at Limit
-//	Retry-After: 1          on a 429 only
-//
-// Where such middleware is nested, the headers describe the limiter that denied
-// the request, or else the one with least left.
 package httplimit
 
 import (
@@ -20,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/marrow/marrow/ratelimit"
@@ -58,6 +43,16 @@ type Config struct {
 	// nil, the key is the connection's address, as from ByAddress("").
 	Key func(*http.Request) string
 
+	// Cost says how much a request spends. If it is nil, each spends 1. A request
+	// of cost 0 passes without the limiter being asked. One whose cost is above the
+	// limit is denied with no Retry-After, since no wait would help, and a negative
+	// cost gets status 500. OnFailure applies to neither.
+	Cost func(*http.Request) int
+
+	// Denied, if not nil, answers the requests that are over the limit. The headers
+	// are set before it runs, and the status is 429 unless it writes another.
+	Denied http.Handler
+
 	// Timeout ends the context of the TakeFunc, so that a store that hangs counts
 	// as failed. 0 means one second.
 	Timeout time.Duration
@@ -73,7 +68,7 @@ type Config struct {
 	Report func(*http.Request, error)
 }
 
-// New returns middleware that spends 1 through take for each request. Handlers
+// New returns middleware that spends each request's cost through take. Handlers
 // wrapped by it share their limits. It fails with [ErrInvalid].
 func New(take TakeFunc, c Config) (func(http.Handler) http.Handler, error) {
 	switch {
@@ -89,6 +84,15 @@ func New(take TakeFunc, c Config) (func(http.Handler) http.Handler, error) {
 	if c.Key == nil {
 		c.Key = ByAddress("")
 	}
+	if c.Cost == nil {
+		c.Cost = func(*http.Request) int { return 1 }
+	}
+	if c.Denied == nil {
+		c.Denied = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusTooManyRequests) })
+	}
+	if c.Report == nil {
+		c.Report = func(*http.Request, error) {}
+	}
 	c.Timeout = cmp.Or(c.Timeout, time.Second)
 	return func(next http.Handler) http.Handler { return &handler{c, take, next} }, nil
 }
@@ -100,52 +104,47 @@ type handler struct {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	cost := h.Cost(r)
+	if cost == 0 {
+		h.next.ServeHTTP(w, r)
+		return
+	}
+	if cost < 0 {
+		h.Report(r, fmt.Errorf("%w: Cost returned %d", ErrInvalid, cost))
+		refuse(w, http.StatusInternalServerError)
+		return
+	}
+
 	key := h.Key(r)
 	ctx, cancel := context.WithTimeout(r.Context(), h.Timeout)
-	d, err := h.take(ctx, key, 1)
+	d, err := h.take(ctx, key, cost)
 	cancel()
 
-	if err != nil && !errors.Is(r.Context().Err(), context.Canceled) {
-		if h.Report != nil {
-			h.Report(r, err)
-		}
+	storeFailed := err != nil && !errors.Is(err, ratelimit.ErrTooLarge)
+	if storeFailed && !errors.Is(r.Context().Err(), context.Canceled) {
+		h.Report(r, err)
 		if h.OnFailure == LetThrough {
 			h.next.ServeHTTP(w, r)
 			return
 		}
 		if h.OnFailure == FallBack {
-			d, err = h.Fallback.Take(key, 1)
+			d, err = h.Fallback.Take(key, cost)
 		}
 	}
-	if err != nil {
-		refuse(w, http.StatusServiceUnavailable, time.Second)
-		return
+
+	switch {
+	case errors.Is(err, ratelimit.ErrTooLarge):
+		serve(h.Denied, w, r, quota{}, http.StatusTooManyRequests)
+	case err != nil:
+		w.Header().Set(retryAfterHeader, "1")
+		refuse(w, http.StatusServiceUnavailable)
+	case d.Allowed:
+		serve(h.next, w, r, quotaOf(d, d.ResetAfter), http.StatusOK)
+	default:
+		wait := max(d.RetryAfter, time.Second)
+		w.Header().Set(retryAfterHeader, seconds(wait))
+		serve(h.Denied, w, r, quotaOf(d, wait), http.StatusTooManyRequests)
 	}
-	describe(w.Header(), d)
-	if !d.Allowed {
-		refuse(w, http.StatusTooManyRequests, d.RetryAfter)
-		return
-	}
-	h.next.ServeHTTP(w, r)
 }
 
-// describe spells the names as net/http does, which saves it the work.
-func describe(header http.Header, d ratelimit.Decision) {
-	if outer := header.Get("Ratelimit-Remaining"); outer != "" && d.Allowed {
-		if left, err := strconv.Atoi(outer); err == nil && left < d.Remaining {
-			return
-		}
-	}
-	header.Set("Ratelimit-Limit", strconv.Itoa(d.Limit))
-	header.Set("Ratelimit-Remaining", strconv.Itoa(d.Remaining))
-	header.Set("Ratelimit-Reset", seconds(max(d.ResetAfter, 0)))
-}
-
-func refuse(w http.ResponseWriter, status int, wait time.Duration) {
-	w.Header().Set("Retry-After", seconds(max(wait, 1)))
-	http.Error(w, http.StatusText(status), status)
-}
-
-func seconds(d time.Duration) string {
-	return strconv.FormatInt(int64(d/time.Second+min(d%time.Second, 1)), 10)
-}
+func refuse(w http.ResponseWriter, status int) { http.Error(w, http.StatusText(status), status) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -21,15 +22,17 @@ func perMinute(n int) *ratelimit.Keyed[string] {
 	return testkit.Must(ratelimit.NewKeyed[string](0, ratelimit.FixedWindow(n, time.Minute)))
 }
 
-// expect compares the status, the three RateLimit headers and Retry-After.
+// summary gives the status, the three RateLimit headers and Retry-After.
+func summary(status int, header http.Header) string {
+	return fmt.Sprint(status, header.Values("RateLimit-Limit"), header.Values("RateLimit-Remaining"), header.Values("RateLimit-Reset"), header.Values("Retry-After"))
+}
+
 func expect(ctx context.Context, t *testing.T, h http.Handler, from, want string) {
 	t.Helper()
 	w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)
 	r.RemoteAddr = from
 	h.ServeHTTP(w, r)
-	header := w.Header()
-	got := fmt.Sprint(w.Code, header.Values("RateLimit-Limit"), header.Values("RateLimit-Remaining"), header.Values("RateLimit-Reset"), header.Values("Retry-After"))
-	if got != want {
+	if got := summary(w.Code, w.Header()); got != want {
 		t.Errorf("from %s: got %s, want %s", from, got, want)
 	}
 }
@@ -54,7 +57,7 @@ func TestWaitsRoundUp(t *testing.T) {
 		h := testkit.Must(New(func(context.Context, string, int) (ratelimit.Decision, error) {
 			return ratelimit.Decision{Limit: 1, RetryAfter: wait}, nil
 		}, Config{}))(teapot)
-		expect(t.Context(), t, h, "", "429 [1] [0] [0] ["+want+"]")
+		expect(t.Context(), t, h, "", "429 [1] [0] ["+want+"] ["+want+"]")
 	}
 }
 
@@ -99,6 +102,57 @@ func TestStoreFails(t *testing.T) {
 			if reports != 2 || time.Since(start) != 2*time.Second {
 				t.Errorf("choice %d: %d reports after %v", choice, reports, time.Since(start))
 			}
+		})
+	}
+}
+
+func TestResetOfADenialIsRetryAfter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := testkit.Must(ratelimit.NewKeyed[string](0, ratelimit.TokenBucket(2, time.Minute, 2)))
+		h := testkit.Must(New(Local(l), Config{}))(teapot)
+		for _, want := range []string{"418 [2] [1] [30] []", "418 [2] [0] [60] []", "429 [2] [0] [30] [30]"} {
+			expect(t.Context(), t, h, "192.0.2.1:1", want)
+		}
+	})
+}
+
+// No cost may count as a failure of the store, or LetThrough would pass it.
+func TestCost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cost int
+		c := Config{Cost: func(*http.Request) int { return cost }, OnFailure: LetThrough}
+		h := testkit.Must(New(Local(perMinute(5)), c))(teapot)
+		for _, step := range []struct {
+			cost int
+			want string
+		}{
+			{3, "418 [5] [2] [60] []"}, {3, "429 [5] [2] [60] [60]"}, {6, "429 [] [] [] []"}, {-1, "500 [] [] [] []"},
+			{2, "418 [5] [0] [60] []"}, {0, "418 [] [] [] []"},
+		} {
+			cost = step.cost
+			expect(t.Context(), t, h, "192.0.2.1:1", step.want)
+		}
+
+		down := func(context.Context, string, int) (ratelimit.Decision, error) { return ratelimit.Decision{}, io.EOF }
+		c.OnFailure, c.Fallback = FallBack, perMinute(3)
+		h = testkit.Must(New(down, c))(teapot)
+		for n, want := range map[int]string{0: "418 [] [] [] []", 2: "418 [3] [1] [60] []", 4: "429 [] [] [] []"} {
+			cost = n
+			expect(t.Context(), t, h, "192.0.2.1:1", want)
+		}
+	})
+}
+
+func TestDenied(t *testing.T) {
+	for want, denied := range map[string]http.HandlerFunc{
+		"429 [1] [0] [60] [60]": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "wait ", w.Header().Get("Retry-After")) },
+		"429 [1] [0] [90] [90]": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Retry-After", "90") },
+		"402 [1] [0] [60] [60]": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusPaymentRequired) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			h := testkit.Must(New(Local(perMinute(1)), Config{Denied: denied}))(teapot)
+			expect(t.Context(), t, h, "192.0.2.1:1", "418 [1] [0] [60] []")
+			expect(t.Context(), t, h, "192.0.2.1:1", want)
 		})
 	}
 }
