@@ -54,11 +54,18 @@ func BenchmarkKeyed(b *testing.B) {
 	}
 }
 
-// Every key is new, and about half of them find a place.
+// Every key is new. Under a limit of 1 none can be evicted, and under 100 any can.
 func BenchmarkFloodAtTheCap(b *testing.B) {
-	n := testkit.Size(100_000, 1000)
-	l := testkit.Must(NewKeyed[int](n, FixedWindow(1, 2*time.Duration(n)*time.Microsecond)))
-	for key := 0; b.Loop(); key++ {
-		testkit.Must(l.TakeAt(key, l.origin.Add(time.Duration(key)*time.Microsecond), 1))
+	for _, limit := range []int{1, 100} {
+		b.Run(fmt.Sprintf("admitted=%v", limit > 1), func(b *testing.B) {
+			n := testkit.Size(100_000, 1000)
+			l := testkit.Must(NewKeyed[int](n, FixedWindow(limit, time.Hour)))
+			for key := range n + 1 {
+				l.Allow(-1 - key)
+			}
+			for key := 0; b.Loop(); key++ {
+				l.Allow(key)
+			}
+		})
 	}
 }

@@ -17,6 +17,10 @@
 // all of them or from none. A denied request spends nothing, so a client that
 // keeps retrying is not locked out.
 //
+// Where a cost is known only afterwards, take an estimate and settle it with
+// Adjust. Peek shows each policy's balance, Reset forgives a client, and
+// SetPolicies changes the limits of a running limiter without losing its counts.
+//
 // All arithmetic is in integers. Fractions of a token are kept exactly, and any
 // positive limit and period work without overflow. A time before that of the
 // last request allowed counts as that time, so a clock that steps back gives
@@ -29,4 +33,11 @@
 //
 // Package httplimit puts a limiter in front of an HTTP handler, and package
 // redislimit shares one between processes.
+//
+// # Implementation
+//
+// A ledger (ledger.go) holds the counts. A Limiter has one of a single account, and
+// runs a lone token bucket without a lock (gcra.go). A Keyed has a ledger in each of
+// 64 shards, which it sweeps (sweep.go) and, at its cap, evicts from (evict.go).
+// internal/rule has what redislimit shares with them.
 package ratelimit

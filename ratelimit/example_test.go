@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/marrow/marrow/ratelimit"
@@ -88,4 +90,94 @@ func ExampleKeyed_Wait() {
 	// Output:
 	// fetch from a.example
 	// fetch from b.example
+}
+
+// The cost of a call to a language model is known only afterwards. Reserve the most
+// that it may be, so that calls at the same time cannot overspend, and then settle.
+func ExampleKeyed_Adjust_reserve() {
+	tokens, err := ratelimit.NewKeyed[string](0, ratelimit.FixedWindow(10_000, 24*time.Hour))
+	if err != nil {
+		log.Fatal(err)
+	}
+	const reserved = 4000
+	for _, actual := range []int{1200, 4500, 700, 100} {
+		d, err := tokens.Take("acme", reserved)
+		if err != nil {
+			log.Fatal(err)
+		}
+		if !d.Allowed {
+			fmt.Println("denied with", d.Remaining, "left")
+			continue
+		}
+		// The call is made here, and turns out to cost actual.
+		if err := tokens.Adjust("acme", actual-reserved); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(tokens.Peek("acme")[0].Remaining, "left")
+	}
+	// Output:
+	// 8800 left
+	// 4300 left
+	// 3600 left
+	// denied with 3600 left
+}
+
+// A login limit that counts only failures. Each attempt pays before the password is
+// checked, and a success gets that back. Looking first and paying after a failure
+// would let any number of simultaneous guesses through.
+func ExampleKeyed_Adjust_login() {
+	failures, err := ratelimit.NewKeyed[string](1_000_000, ratelimit.SlidingWindow(5, 15*time.Minute))
+	if err != nil {
+		log.Fatal(err)
+	}
+	var checked atomic.Int32
+	login := func(user, password string) bool {
+		if !failures.Allow(user) {
+			return false
+		}
+		checked.Add(1)
+		if password != "correct horse" {
+			return false
+		}
+		if err := failures.Adjust(user, -1); err != nil {
+			log.Print(err)
+		}
+		return true
+	}
+
+	for range 10 {
+		login("ann", "correct horse")
+	}
+	fmt.Println("good logins checked:", checked.Swap(0))
+
+	var attempts sync.WaitGroup
+	for range 50 {
+		attempts.Go(func() { login("ann", "guess") })
+	}
+	attempts.Wait()
+	fmt.Println("guesses checked:", checked.Load())
+	// Output:
+	// good logins checked: 10
+	// guesses checked: 5
+}
+
+// A plan is raised, and the month's count stays.
+func ExampleKeyed_SetPolicies() {
+	const month = 30 * 24 * time.Hour
+	calls, err := ratelimit.NewKeyed[string](0, ratelimit.FixedWindow(1000, month))
+	if err != nil {
+		log.Fatal(err)
+	}
+	if _, err := calls.Take("acme", 900); err != nil {
+		log.Fatal(err)
+	}
+	if err := calls.SetPolicies(ratelimit.TokenBucket(10, time.Second, 10), ratelimit.FixedWindow(2000, month)); err != nil {
+		log.Fatal(err)
+	}
+	for _, d := range calls.Peek("acme") {
+		fmt.Println(d.Remaining, "of", d.Limit)
+	}
+	// Output:
+	// 10 of 10
+	// 1100 of 2000
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/marrow/marrow/internal/keyhash"
-	"github.com/marrow/marrow/internal/limit"
+	"github.com/marrow/marrow/internal/mapkey"
+	"github.com/marrow/marrow/ratelimit/internal/rule"
 )
 
 // A Keyed applies its policies to each key separately. Make one with
@@ -20,37 +20,47 @@ import (
 // work, in a sweep that starts every second to every minute, by how long the
 // policies take to refill. With no calls, nothing is swept.
 //
-// Keys are compared with ==. One that does not equal itself (NaN) is refused.
+// A key of a string type is not kept. It is known by 102 bits of hash under secret
+// random seeds, so it takes the same memory whatever its length, and the chance
+// that any two of a billion keys are confused is below one in a trillion. Other
+// keys are compared with ==, and the strings in them are copied. One that does not
+// equal itself (NaN) is refused.
 type Keyed[K comparable] struct {
+	notStored
 	clock
-	hasher     keyhash.Hasher[K]
-	maxCost    int
-	maxKeys    int64
-	fresh      Decision // about a key that has spent nothing
-	sweepEvery uint64
-	sweepAt    atomic.Uint64
+	hashers [2]keyhash.Hasher[K]
+	cloner  mapkey.Cloner[K]
+	maxKeys int64 // uncapped if there is no cap
+
+	sweepAt   atomic.Uint64 // when the next sweep is due, by the clock
+	usesClock atomic.Bool   // whether any key has been added at the clock's time
 
 	shards [shardCount]shard[K]
 
-	keys    atomic.Int64
-	sweeper sync.Mutex
-	unswept int    // shards that this sweep has yet to visit
-	cursor  int    // the first of them
-	sweptAt uint64 // when it last went on
-	lines   lines[K]
+	// These change as keys come and go. The shards keep them off the cache lines
+	// that every call reads.
+	keys     atomic.Int64  // never above maxKeys
+	arrivals atomic.Uint64 // rises with each new key, if there is a cap
+	sweeper  sweeper
+	waiters  waitQueues[K]
 }
+
+const uncapped = math.MaxInt64
 
 var errNaN = fmt.Errorf("%w: the key does not equal itself", ErrInvalid)
 
 // NewKeyed returns a limiter that holds at most maxKeys keys, or any number if
 // maxKeys is 0. It fails with [ErrInvalid].
 //
-// At the cap a new key takes the place of one that has refilled. If none has,
-// the new key is denied, and its RetryAfter is the time until one will have. So
-// a flood of new keys never frees an exhausted key, but it can keep other
-// newcomers out: set the cap well above the number of clients that you expect.
+// At the cap a new key takes the place of one that has refilled, or else of one
+// that has spent little: the least share of its limit first, and among equals the
+// oldest. That key starts full if it returns. A key keeps its place while it has
+// spent over half of any policy's limit, and after a denial until the policy that
+// denied it has refilled. So a flood of new keys frees nobody who is being limited.
+// Only when every key is of that sort is a new one denied, and its RetryAfter is
+// the time until there is a place.
 func NewKeyed[K comparable](maxKeys int, policies ...Policy) (*Keyed[K], error) {
-	rules, maxCost, err := limit.Rules(policies)
+	set, err := rule.NewSet(policies, ruleErrors)
 	if err != nil {
 		return nil, err
 	}
@@ -58,16 +68,24 @@ func NewKeyed[K comparable](maxKeys int, policies ...Policy) (*Keyed[K], error) 
 		return nil, fmt.Errorf("%w: cap of %d keys is negative", ErrInvalid, maxKeys)
 	}
 	l := &Keyed[K]{
-		clock: clock{time.Now()}, hasher: keyhash.New[K](), maxCost: maxCost, maxKeys: int64(maxKeys),
-		fresh:      Decision{Allowed: true, Limit: maxCost, Remaining: maxCost},
-		sweepEvery: sweepInterval(rules), lines: lines[K]{byKey: map[K]sharedLine{}},
+		clock:   clock{time.Now()},
+		hashers: [2]keyhash.Hasher[K]{keyhash.New[K](), keyhash.New[K]()},
+		cloner:  mapkey.NewCloner[K](),
+		maxKeys: int64(maxKeys),
+		sweeper: sweeper{interval: sweepInterval(set.Rules)},
+		waiters: waitQueues[K]{byKey: map[K]*countedQueue{}},
 	}
 	if maxKeys == 0 {
-		l.maxKeys = math.MaxInt64
+		l.maxKeys = uncapped
 	}
+	empty := newLedger(set)
 	for i := range l.shards {
-		l.shards[i].ledger = newLedger(rules)
-		l.shards[i].soonest.Store(never)
+		s := &l.shards[i]
+		s.ledger = empty
+		s.keepsKeys = !l.hashers[0].ReadsStrings()
+		s.capped = maxKeys > 0
+		s.refillBound.Store(never)
+		s.victimBound.Store(never)
 	}
 	return l, nil
 }
@@ -77,83 +95,292 @@ func (l *Keyed[K]) Len() int { return int(l.keys.Load()) }
 
 // Allow is [Limiter.Allow] for one key.
 func (l *Keyed[K]) Allow(key K) bool {
-	hash, now := l.hasher.Sum(key), l.now()
-	s, i, _ := l.lock(key, hash, now, true)
-	if s == nil {
-		return false
+	s, id := l.locate(key)
+	now := l.now()
+	l.sweepIfDue(now)
+
+	s.mu.Lock()
+	account := s.find(key, id)
+	if account < 0 {
+		if !mapkey.IsNaN(key) {
+			account, _ = l.admit(s, key, id, now, fromClock)
+		}
+		if account < 0 {
+			s.mu.Unlock()
+			return false
+		}
 	}
-	allowed := s.ledger.spend(i, now, 1)
+	allowed := s.ledger.trySpend(account, now, 1)
+	if allowed {
+		s.entries[account].source = fromClock
+	} else if s.capped {
+		s.pin(account, now, 1)
+	}
 	s.mu.Unlock()
 	return allowed
 }
 
 // Take is [Limiter.Take] for one key. Take(key, 0) stores nothing.
-func (l *Keyed[K]) Take(key K, n int) (Decision, error) { return l.take(key, l.now(), n) }
+func (l *Keyed[K]) Take(key K, n int) (Decision, error) {
+	now := l.now()
+	l.sweepIfDue(now)
+	return l.take(key, now, fromClock, n)
+}
 
-// TakeAt is [Limiter.TakeAt] for one key. Keep to one timeline for all keys:
-// once a key has been forgotten, a new key may count as arriving no earlier than
-// the time when that one had refilled, since it could be the same key.
+// TakeAt is [Limiter.TakeAt] for one key. A time that is out of line, even by
+// years, affects that key alone.
+//
+// A key whose times are within a second of the present is swept by the clock. One
+// that is replayed from further off is swept once 1,024 or more new keys in a row
+// have all arrived after it refilled. So a replay on one timeline runs in bounded
+// memory, however fast or slowly it goes.
 func (l *Keyed[K]) TakeAt(key K, now time.Time, n int) (Decision, error) {
-	return l.take(key, l.instant(now), n)
+	given, present := l.instant(now), l.now()
+	source := sourceOf(given, present)
+	if source == nearPresent {
+		l.sweepIfDue(present)
+	}
+	return l.take(key, given, source, n)
+}
+
+func (l *Keyed[K]) take(key K, now uint64, source timeSource, n int) (Decision, error) {
+	if mapkey.IsNaN(key) {
+		return Decision{}, errNaN
+	}
+	s, id := l.locate(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ledger.CheckCost(n, ruleErrors); err != nil {
+		return Decision{}, err
+	}
+
+	account := s.find(key, id)
+	if account < 0 {
+		if n == 0 {
+			return Decision{Allowed: true, Limit: s.ledger.MaxCost, Remaining: s.ledger.MaxCost}, nil
+		}
+		var wait uint64
+		account, wait = l.admit(s, key, id, now, source)
+		// admit may have let go of the lock, and the policies may have changed.
+		if err := s.ledger.CheckCost(n, ruleErrors); err != nil {
+			return Decision{}, err
+		}
+		if account < 0 {
+			noPlace := rule.Status{Limit: uint64(s.ledger.MaxCost), Wait: wait, Reset: wait}
+			return Decision(noPlace.Decision(0)), nil
+		}
+	}
+
+	d := s.ledger.take(account, now, uint64(n))
+	if d.Allowed && n > 0 {
+		s.entries[account].source = source
+	} else if !d.Allowed && s.capped {
+		s.pin(account, now, uint64(n))
+	}
+	return d, nil
 }
 
 // Wait is [Limiter.Wait] for one key. Waiters for other keys do not delay it.
 func (l *Keyed[K]) Wait(ctx context.Context, key K, n int) error {
-	if err := l.check(key, n); err != nil {
-		return err
-	}
-	line := l.lines.count(key, 1)
-	defer l.lines.count(key, -1)
-	return line.wait(ctx, n, func(n int) (Decision, error) { return l.Take(key, n) })
-}
-
-func (l *Keyed[K]) check(key K, n int) error {
-	if same := key; same != key {
+	if mapkey.IsNaN(key) {
 		return errNaN
 	}
-	return limit.CheckCost(n, l.maxCost)
+	s, _ := l.locate(key)
+	s.mu.Lock()
+	set := s.ledger.Set
+	s.mu.Unlock()
+	if err := set.CheckCost(n, ruleErrors); err != nil {
+		return err
+	}
+
+	queue := l.waiters.join(key)
+	defer l.waiters.leave(key)
+	return queue.wait(ctx, n, func(n int) (Decision, error) { return l.Take(key, n) })
 }
 
-func (l *Keyed[K]) take(key K, now uint64, n int) (Decision, error) {
-	if err := l.check(key, n); err != nil {
-		return Decision{}, err
+// Adjust is [Limiter.Adjust] for one key. It fails with [ErrInvalid] for a NaN key,
+// and with [ErrTooLarge] if n is positive and the cap leaves no place for a new key.
+func (l *Keyed[K]) Adjust(key K, n int) error {
+	if mapkey.IsNaN(key) {
+		return errNaN
 	}
-	s, i, wait := l.lock(key, l.hasher.Sum(key), now, n > 0)
-	switch {
-	case s != nil:
-		defer s.mu.Unlock()
-		return s.ledger.take(i, now, uint64(n)), nil
-	case n == 0:
-		return l.fresh, nil
+	if n == 0 {
+		return nil
 	}
-	return Decision(limit.Standing{Most: uint64(l.maxCost), Wait: wait, Reset: wait}.Decision(0)), nil
+	s, id := l.locate(key)
+	now := l.now()
+	l.sweepIfDue(now)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	account := s.find(key, id)
+	if account < 0 {
+		if n < 0 {
+			return nil
+		}
+		account, _ = l.admit(s, key, id, now, fromClock)
+		if account < 0 {
+			return fmt.Errorf("%w: all %d places are held by keys that are being limited", ErrTooLarge, l.maxKeys)
+		}
+	}
+	s.entries[account].source = fromClock
+	if n > 0 {
+		s.ledger.spend(account, now, rule.Magnitude(n))
+		return nil
+	}
+	s.ledger.refund(account, now, rule.Magnitude(n))
+	s.requeue(account)
+	l.wakeWaiters(key, l.isFull())
+	return nil
 }
 
-// lock returns the shard of key, locked, and its account there. A new key gets
-// one if add is set, and the caller must then spend from it. Otherwise the shard
-// is nil; if that is because of the cap, wait is the time until there is room.
-func (l *Keyed[K]) lock(key K, hash, now uint64, add bool) (s *shard[K], account int, wait uint64) {
-	if now >= l.sweepAt.Load() {
-		l.sweep(now)
+// Reset is [Limiter.Reset] for one key, which it forgets.
+func (l *Keyed[K]) Reset(key K) {
+	s, id := l.locate(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if account := s.find(key, id); account >= 0 {
+		wasFull := l.isFull()
+		s.remove(account)
+		l.keys.Add(-1)
+		l.wakeWaiters(key, wasFull)
 	}
-	s = &l.shards[hash>>32%shardCount]
-	for {
+}
+
+// wakeWaiters follows a gift to key. At the cap that may also have made a place,
+// for which any waiter may be waiting.
+func (l *Keyed[K]) wakeWaiters(key K, wasFull bool) {
+	if wasFull {
+		l.waiters.wakeAll()
+	} else {
+		l.waiters.wake(key)
+	}
+}
+
+// Peek is [Limiter.Peek] for one key, and stores nothing. It describes the policies
+// alone, whether or not the cap has a place for the key. A NaN key has nothing left.
+func (l *Keyed[K]) Peek(key K) []Decision {
+	s, id := l.locate(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if account := s.find(key, id); account >= 0 {
+		return s.ledger.peek(account, l.now())
+	}
+	decisions := make([]Decision, len(s.ledger.Rules))
+	for j, r := range s.ledger.Rules {
+		decisions[j].Limit = int(r.Limit)
+		if !mapkey.IsNaN(key) {
+			decisions[j].Allowed = true
+			decisions[j].Remaining = int(r.Limit)
+		}
+	}
+	return decisions
+}
+
+// SetPolicies is [Limiter.SetPolicies] for all keys at one moment. It takes time
+// in proportion to their number, and other calls wait for it.
+func (l *Keyed[K]) SetPolicies(policies ...Policy) error {
+	set, err := rule.NewSet(policies, ruleErrors)
+	if err != nil {
+		return err
+	}
+	l.sweeper.mu.Lock()
+	defer l.sweeper.mu.Unlock()
+	for i := range l.shards {
+		l.shards[i].mu.Lock()
+	}
+	now := l.now()
+	for i := range l.shards {
+		l.shards[i].setRules(set, now)
+		l.shards[i].mu.Unlock()
+	}
+	l.sweeper.interval = sweepInterval(set.Rules)
+	l.sweepAt.Store(min(l.sweepAt.Load(), after(now, l.sweeper.interval)))
+	l.waiters.wakeAll()
+	return nil
+}
+
+// locate hashes key.
+func (l *Keyed[K]) locate(key K) (*shard[K], keyID) {
+	hash := l.hashers[0].Sum(key)
+	id := keyID{hash: uint32(hash)}
+	if l.hashers[1].ReadsStrings() {
+		id.fingerprint = l.hashers[1].Sum(key)
+	}
+	return &l.shards[(hash>>32)%shardCount], id
+}
+
+func (l *Keyed[K]) isFull() bool { return l.keys.Load() >= l.maxKeys }
+
+// admit returns an account for a key that the locked shard s does not hold. If the
+// cap leaves no place, it returns -1 and the time until there is one.
+//
+// It may release the lock and take it again, since no call waits for a second
+// shard while it holds one. Another call may then add the key first.
+func (l *Keyed[K]) admit(s *shard[K], key K, id keyID, now uint64, source timeSource) (account int, wait uint64) {
+	if source == replayed {
+		s.mu.Unlock()
+		l.sweepReplayed(now)
 		s.mu.Lock()
-		if i := s.find(key, uint32(hash)); i >= 0 {
-			return s, i, 0
+		if account := s.find(key, id); account >= 0 {
+			return account, 0
 		}
-		if same := key; !add || same != key {
-			s.mu.Unlock()
-			return nil, 0, 0
+	}
+	for {
+		if until := s.barredUntil(id); now < until {
+			return -1, until - now
 		}
-		for n := l.keys.Load(); n < l.maxKeys; n = l.keys.Load() {
-			if l.keys.CompareAndSwap(n, n+1) {
-				return s, s.add(key, uint32(hash), now), 0
-			}
+		if l.reservePlace(s) {
+			return l.add(s, key, id, source), 0
+		}
+		if wait > 0 {
+			return -1, wait
 		}
 		s.mu.Unlock()
-		if wait = l.makeRoom(now); wait > 0 {
-			return nil, 0, wait
+		wait = l.evict(now, source)
+		s.mu.Lock()
+		if account := s.find(key, id); account >= 0 {
+			return account, 0
 		}
 	}
+}
+
+// reservePlace counts one more key for the locked shard s, unless the cap forbids it.
+func (l *Keyed[K]) reservePlace(s *shard[K]) bool {
+	for {
+		n := l.keys.Load()
+		if n >= l.maxKeys {
+			return false
+		}
+		// The bounds go first. Whoever sees the new count then also sees that this
+		// shard needs a look, and waits for its lock.
+		s.clearBounds()
+		if s.capped {
+			l.arrivals.Add(1)
+		}
+		if l.keys.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+}
+
+// add gives key the place that was reserved for it.
+func (l *Keyed[K]) add(s *shard[K], key K, id keyID, source timeSource) int {
+	if s.keepsKeys {
+		key = l.cloner.Clone(key)
+	}
+	account := s.add(key, id, source)
+	if source == fromClock {
+		// The caller read the clock before it had the lock. If this very key was
+		// forgotten in between, it must not start again at that older time.
+		s.ledger.startAt(account, s.forgotAt)
+	}
+	if s.capped {
+		s.tenures[account].arrival = l.arrivals.Load()
+		s.requeue(account)
+		if source == fromClock && !l.usesClock.Load() {
+			l.usesClock.Store(true)
+		}
+	}
+	return account
 }

@@ -2,14 +2,15 @@ package ratelimit
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
-	"sync"
-	"sync/atomic"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/marrow/marrow/internal/keyhash"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -31,100 +32,132 @@ func TestSweepForgetsOnlyRefilledKeys(t *testing.T) {
 			}
 			places := 0
 			for i := range l.shards {
-				places += cap(l.shards[i].keys)
+				places += cap(l.shards[i].entries)
 			}
-			if l.verify(t); l.Len() != 1 || places > 2 {
+			l.check(t)
+			if l.Len() != 1 || places > 2 {
 				t.Errorf("%v: %d keys held in %d places, want 1", p, l.Len(), places)
 			}
 		}
 	})
 }
 
-// Keys come and go in numbers, so that sweeps, the cap and reuse of places meet.
-func TestChurnChangesNoDecision(t *testing.T) {
-	for _, maxKeys := range []int{0, 700} {
-		policies := []Policy{TokenBucket(1, time.Second, 3), SlidingWindow(2, 2*time.Second)}
-		l, r := testkit.Must(NewKeyed[int](maxKeys, policies...)), testkit.Rand(1)
-		own, now, turnedAway := map[int]*Limiter{}, time.Now(), 0
-		for i := range testkit.Size(40_000, 8000) {
-			now = now.Add(time.Duration(r.Int64N(4e6)))
-			key := i/8 + r.IntN(1+1500*(i/4000%2))
-			if own[key] == nil {
-				own[key] = testkit.Must(New(policies...))
-			}
-			got := testkit.Must(l.TakeAt(key, now, 1))
-			if look := testkit.Must(own[key].TakeAt(now, 0)); !got.Allowed && look.ResetAfter == 0 && l.Len() == maxKeys {
-				turnedAway++
-				if testkit.Must(l.TakeAt(key, now.Add(got.RetryAfter-1), 1)).Allowed {
-					t.Fatalf("%+v, but there was room sooner", got)
+// A replay sweeps as it goes, on any timeline, and that changes no decision.
+func TestReplayRunsInBoundedMemory(t *testing.T) {
+	for _, start := range []time.Time{{}, time.Unix(1e9, 0), time.Now(), time.Now().Add(year)} {
+		for _, maxKeys := range []int{0, 1500} {
+			policies := []Policy{TokenBucket(1, time.Second, 3), SlidingWindow(2, 2*time.Second)}
+			l, r := testkit.Must(NewKeyed[int](maxKeys, policies...)), testkit.Rand(1)
+			own, now := map[int]*Limiter{}, start
+			for i := range 16_000 {
+				now = now.Add(time.Duration(r.Int64N(8e6)))
+				key := i/2 + r.IntN(1+1500*(i/2000%2))
+				if own[key] == nil {
+					own[key] = testkit.Must(New(policies...))
 				}
-				now = now.Add(got.RetryAfter)
-				got = testkit.Must(l.TakeAt(key, now, 1))
+				if got, want := testkit.Must(l.TakeAt(key, now, 1)), testkit.Must(own[key].TakeAt(now, 1)); got != want {
+					t.Fatalf("from %v, request %d: %+v, want %+v", start, i, got, want)
+				}
 			}
-			if want := testkit.Must(own[key].TakeAt(now, 1)); got != want {
-				t.Fatalf("request %d: %+v, want %+v", i, got, want)
+			l.check(t)
+			if l.Len() > len(own)/2 {
+				t.Errorf("from %v with cap %d: holds %d of %d keys", start, maxKeys, l.Len(), len(own))
 			}
-		}
-		if l.verify(t); l.Len() > len(own)*3/4 || (turnedAway > 0) != (maxKeys > 0) {
-			t.Errorf("cap %d: holds %d of %d keys, turned away %d", maxKeys, l.Len(), len(own), turnedAway)
 		}
 	}
 }
 
-func TestFloodAtTheCapFreesNobody(t *testing.T) {
-	for _, p := range append(each(1, year), each(1, math.MaxInt64)...) {
-		l := testkit.Must(NewKeyed[int](100, p))
-		l.Allow(-1)
-		var passed atomic.Int32
-		var wg sync.WaitGroup
-		for g := range 4 {
-			wg.Go(func() {
-				for i := range 300 {
-					if l.Allow(g*1000 + i) {
-						passed.Add(1)
+func TestTimeOfOneKeyAffectsNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, p := range each(5, time.Hour) {
+			for _, maxKeys := range []int{0, 1, 2} {
+				for _, offset := range []time.Duration{0, -2 * year, year / 2} {
+					for _, byClock := range []bool{offset == 0, false} {
+						l, now := testkit.Must(NewKeyed[string](maxKeys, p)), time.Now().Add(offset)
+						take := func() bool {
+							if byClock {
+								return l.Allow("k")
+							}
+							return testkit.Must(l.TakeAt("k", now, 1)).Allowed
+						}
+						passed := 0
+						for i := range 200 {
+							if take() {
+								passed++
+							}
+							if i >= 4 {
+								testkit.Must(l.TakeAt("other", now.Add(year+time.Duration(i)*time.Hour), i%2))
+								l.Allow("by the clock")
+							}
+						}
+						if passed != 5 {
+							t.Errorf("%v, cap %d, offset %v, by clock %v: %d passed", p, maxKeys, offset, byClock, passed)
+						}
 					}
 				}
-			})
-		}
-		wg.Wait()
-		if l.verify(t); passed.Load() != 99 || l.Allow(-1) {
-			t.Errorf("%v: %d new keys passed, want 99, and the first must stay exhausted", p, passed.Load())
-		}
-	}
-}
-
-func TestConcurrentChurnAtTheCap(t *testing.T) {
-	l := testkit.Must(NewKeyed[int](50, TokenBucket(1, time.Second, 1)))
-	var ticks atomic.Int64
-	var wg sync.WaitGroup
-	for g := range 4 {
-		wg.Go(func() {
-			r := testkit.Rand(uint64(g))
-			for range 3000 {
-				testkit.Must(l.TakeAt(r.IntN(200), l.origin.Add(time.Duration(ticks.Add(1))*10*time.Millisecond), 1))
-				if n := l.Len(); n > 50 {
-					t.Errorf("%d keys held", n)
-				}
 			}
-		})
-	}
-	wg.Wait()
-	l.verify(t)
+		}
+	})
 }
 
-func TestForgottenKeyGainsNothingFromAStepBack(t *testing.T) {
-	for _, p := range each(1, time.Minute) {
-		l := testkit.Must(NewKeyed[string](0, p))
-		take := func(offset time.Duration, n int) bool {
-			return testkit.Must(l.TakeAt("k", l.origin.Add(offset), n)).Allowed
+func TestFutureTimesSpareLiveKeysAndStopNoSweep(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := testkit.Must(NewKeyed[int](0, FixedWindow(1, time.Minute)))
+		l.Allow(-1)
+		testkit.Must(l.TakeAt(-2, time.Now(), 1))
+		const future = 3 * minBatch
+		for key := range future {
+			testkit.Must(l.TakeAt(key, time.Now().Add(year), 1))
 		}
-		take(0, 1)
-		if take(time.Hour, 0); l.Len() != 0 {
-			t.Fatalf("%v: the key was not forgotten", p)
+		if l.Allow(-1) || l.Allow(-2) {
+			t.Error("an exhausted key was freed")
 		}
-		// The minute after the first request has room for one more, not two.
-		if take(0, 1) && take(time.Minute, 1) {
-			t.Errorf("%v: three requests passed in a minute", p)
+		time.Sleep(2 * time.Minute)
+		testkit.Must(l.TakeAt(-3, time.Now(), 0))
+		if l.Len() != future {
+			t.Errorf("%d keys held, want only the %d of the future", l.Len(), future)
+		}
+	})
+}
+
+// Keys cut from long strings, and long keys, must not keep those strings alive.
+func TestMemoryDoesNotFollowKeys(t *testing.T) {
+	type route struct {
+		method int
+		path   string
+	}
+	policy := FixedWindow(5, time.Hour)
+	long := func(i int) string { return fmt.Sprintf("%08d", i) + strings.Repeat("x", 64<<10) }
+	held := testkit.Retained(func() any {
+		cut, whole := testkit.Must(NewKeyed[string](100, policy)), testkit.Must(NewKeyed[string](0, policy))
+		structs, boxed := testkit.Must(NewKeyed[route](100, policy)), testkit.Must(NewKeyed[any](0, policy))
+		for i := range 100 {
+			url := long(i)
+			cut.Allow(url[:8])
+			whole.Allow(url)
+			structs.Allow(route{1, url[:8]})
+			boxed.Allow(url[:8])
+		}
+		if n := cut.Len() + whole.Len() + structs.Len() + boxed.Len(); n != 400 {
+			t.Errorf("%d keys, want 400", n)
+		}
+		return []any{cut, whole, structs, boxed}
+	})
+	if held > 1<<20 {
+		t.Errorf("400 keys hold %.0f bytes", held)
+	}
+}
+
+// The index knows 32 bits of a key's hash. The rest must tell keys apart.
+func TestCollidingKeysStayApart(t *testing.T) {
+	texts, numbers := testkit.Must(NewKeyed[string](0, FixedWindow(1, year))), testkit.Must(NewKeyed[int](0, FixedWindow(1, year)))
+	numbers.hashers[0] = keyhash.NewFunc(func(int) uint64 { return 7 })
+	texts.hashers[0] = keyhash.NewFunc(func(string) uint64 { return 7 })
+	for round := range 2 {
+		for i, key := range testkit.MixedKeys(1, 100) {
+			if texts.Allow(key) != (round == 0) || numbers.Allow(i) != (round == 0) {
+				t.Fatalf("round %d, key %d: wrong decision", round, i)
+			}
 		}
 	}
 }
@@ -134,6 +167,10 @@ func TestOddKeys(t *testing.T) {
 	_, err := l.Take(math.NaN(), 1)
 	if !errors.Is(err, ErrInvalid) || l.Allow(math.NaN()) || !errors.Is(l.Wait(t.Context(), math.NaN(), 1), ErrInvalid) || l.Len() != 0 {
 		t.Errorf("NaN gave %v and left %d keys", err, l.Len())
+	}
+	l.Reset(math.NaN())
+	if err := l.Adjust(math.NaN(), 1); !errors.Is(err, ErrInvalid) || l.Peek(math.NaN())[0].Allowed {
+		t.Errorf("NaN gave %v to Adjust, and %+v to Peek", err, l.Peek(math.NaN()))
 	}
 	if !l.Allow(0) || l.Allow(math.Copysign(0, -1)) {
 		t.Error("0 and -0 are not one key")

@@ -2,92 +2,66 @@ package ratelimit
 
 import (
 	"context"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/marrow/marrow/internal/limit"
+	"github.com/marrow/marrow/ratelimit/internal/rule"
 )
 
 // A Limiter applies its policies to one stream of requests. Make one with
 // [New], and do not copy it.
 type Limiter struct {
+	notStored
 	clock
-	maxCost int
-	line    line
+	waiters waitQueue
+	gcra    atomic.Pointer[gcra] // nil unless the one policy is a token bucket
 
-	// Allow runs a lone token bucket without the lock, by the generic cell rate
-	// algorithm: word is the time when the bucket will be full, counted from the
-	// clock's origin in the bucket's units. Whoever takes the lock moves that
-	// back into the ledger, and leaves inLedger in word.
-	word    atomic.Uint64
-	wordEnd uint64 // the nanoseconds for which word cannot overflow; 0 if unused
-
-	mu     sync.Mutex
-	ledger ledger // of one account
+	mu        sync.Mutex
+	ledger    ledger // of one account
+	givenTime bool   // whether the time of the last change came from TakeAt
 }
-
-const inLedger = math.MaxUint64
 
 // New returns a limiter that has spent nothing. It fails with [ErrInvalid].
 func New(policies ...Policy) (*Limiter, error) {
-	rules, maxCost, err := limit.Rules(policies)
+	set, err := rule.NewSet(policies, ruleErrors)
 	if err != nil {
 		return nil, err
 	}
-	l := &Limiter{clock: clock{time.Now()}, maxCost: maxCost, line: make(line, 1), ledger: newLedger(rules)}
-	l.ledger.open()
-	l.word.Store(inLedger)
-	if r := rules[0]; len(rules) == 1 && r.Kind == bucket && r.Capacity.Less(limit.Wide{Lo: 1 << 62}) {
-		l.wordEnd = math.MaxInt64 / r.Rate
-	}
+	l := &Limiter{clock: clock{time.Now()}, waiters: newWaitQueue(), ledger: newLedger(set)}
+	l.ledger.addAccount()
+	l.gcra.Store(newGCRA(set.Rules))
 	return l, nil
 }
 
 // Allow reports whether a request of cost 1 may go ahead, and if so spends it.
 func (l *Limiter) Allow() bool {
-	r := &l.ledger.rules[0]
-	if r.Kind == sliding && len(l.ledger.rules) == 1 {
-		return l.allowSliding(r)
+	if g := l.gcra.Load(); g != nil {
+		if allowed, decided := g.allow(&l.clock); decided {
+			return allowed
+		}
 	}
-	seen := l.word.Load()
+
 	now := l.now()
-	for now-middle < l.wordEnd {
-		full := l.word.Load()
-		if full == inLedger {
-			break
-		}
-		units := (now - middle) * r.Rate
-		switch next := max(full, units) + r.Token; {
-		case next-units <= r.Capacity.Lo:
-			if l.word.CompareAndSwap(full, next) {
-				return true
-			}
-		case full == seen:
-			return false
-		default: // someone may have spent at a later time than ours
-			seen, now = full, l.now()
-		}
-	}
-
-	l.lock()
-	allowed := l.ledger.spend(0, now, 1)
-	if c := &l.ledger.cells[0]; now-middle < l.wordEnd && middle <= c.last && c.last <= now {
-		l.word.Store((c.last-middle)*r.Rate + c.Lo)
-	}
-	l.mu.Unlock()
-	return allowed
-}
-
-// allowSliding is Allow for a lone sliding window, which needs only one pass.
-func (l *Limiter) allowSliding(r *limit.Rule) bool {
-	c, now := &l.ledger.cells[0], l.now()
 	l.mu.Lock()
-	now = max(now, c.last)
-	allowed := l.ledger.rings[0].spend(now, r.Window, r.Most-1, 1)
+	var allowed bool
+	if rules := l.ledger.Rules; len(rules) == 1 && rules[0].Kind == rule.Sliding {
+		// With no other rule to consult, one pass both checks and spends.
+		c := &l.ledger.cells[0]
+		now = max(now, c.changedAt)
+		allowed = l.ledger.rings[0].trySpend(now, rules[0].Period, rules[0].Limit-1, 1)
+		if allowed {
+			c.changedAt = now
+		}
+	} else {
+		l.unloadGCRA()
+		allowed = l.ledger.trySpend(0, now, 1)
+		if g := l.gcra.Load(); g != nil {
+			g.load(&l.ledger.cells[0], now)
+		}
+	}
 	if allowed {
-		c.last = now
+		l.givenTime = false
 	}
 	l.mu.Unlock()
 	return allowed
@@ -96,11 +70,17 @@ func (l *Limiter) allowSliding(r *limit.Rule) bool {
 // lock takes the lock and makes the ledger current.
 func (l *Limiter) lock() {
 	l.mu.Lock()
-	if l.word.Load() != inLedger {
-		r, c := &l.ledger.rules[0], &l.ledger.cells[0]
-		c.Lo = l.word.Swap(inLedger) - (c.last-middle)*r.Rate
-		now := max(l.now(), c.last) // no earlier than any request that word has seen
-		*c = cell{now, c.debt(r, now)}
+	l.unloadGCRA()
+}
+
+func (l *Limiter) unloadGCRA() {
+	g := l.gcra.Load()
+	if g == nil {
+		return
+	}
+	moved := g.unload(&l.ledger.Rules[0], &l.ledger.cells[0], &l.clock)
+	if moved {
+		l.givenTime = false
 	}
 }
 
@@ -108,26 +88,25 @@ func (l *Limiter) lock() {
 //
 // A denial is not an error. Take fails, spending nothing, with [ErrInvalid] if n
 // is negative and with [ErrTooLarge] if n can never pass.
-func (l *Limiter) Take(n int) (Decision, error) {
-	if err := limit.CheckCost(n, l.maxCost); err != nil {
-		return Decision{}, err
-	}
-	now := l.now()
-	l.lock()
-	defer l.mu.Unlock()
-	return l.ledger.take(0, now, uint64(n)), nil
-}
+func (l *Limiter) Take(n int) (Decision, error) { return l.take(l.now(), false, n) }
 
 // TakeAt is [Limiter.Take] at a given time, as when replaying a log. It tells
 // times apart within 146 years of the present, or of the zero Time onward.
 func (l *Limiter) TakeAt(now time.Time, n int) (Decision, error) {
-	if err := limit.CheckCost(n, l.maxCost); err != nil {
-		return Decision{}, err
-	}
-	at := l.instant(now)
+	return l.take(l.instant(now), true, n)
+}
+
+func (l *Limiter) take(now uint64, givenTime bool, n int) (Decision, error) {
 	l.lock()
 	defer l.mu.Unlock()
-	return l.ledger.take(0, at, uint64(n)), nil
+	if err := l.ledger.CheckCost(n, ruleErrors); err != nil {
+		return Decision{}, err
+	}
+	d := l.ledger.take(0, now, uint64(n))
+	if d.Allowed && n > 0 {
+		l.givenTime = givenTime
+	}
+	return d, nil
 }
 
 // Wait blocks until it has taken n, or returns the error of ctx once that is
@@ -138,8 +117,75 @@ func (l *Limiter) TakeAt(now time.Time, n int) (Decision, error) {
 // get ahead of them. Timers fire up to a millisecond late, so to pace thousands
 // of requests a second, give a bucket a few milliseconds' worth of burst.
 func (l *Limiter) Wait(ctx context.Context, n int) error {
-	if err := limit.CheckCost(n, l.maxCost); err != nil {
+	l.mu.Lock()
+	set := l.ledger.Set
+	l.mu.Unlock()
+	if err := set.CheckCost(n, ruleErrors); err != nil {
 		return err
 	}
-	return l.line.wait(ctx, n, l.Take)
+	return l.waiters.wait(ctx, n, l.Take)
+}
+
+// Adjust corrects what has been spent, when a request's cost is known only
+// afterwards. It is never denied, and on a Limiter it never fails.
+//
+// A positive n is spent even into debt, and requests are denied until the debt has
+// gone: a bucket pays it off at its rate, and in a window it lapses as any other
+// spending does. A negative n is given back, but no policy rises above its limit.
+// A sliding window gives back what was spent last.
+func (l *Limiter) Adjust(n int) error {
+	if n == 0 {
+		return nil
+	}
+	l.lock()
+	defer l.mu.Unlock()
+	l.givenTime = false
+	if n > 0 {
+		l.ledger.spend(0, l.now(), rule.Magnitude(n))
+		return nil
+	}
+	l.ledger.refund(0, l.now(), rule.Magnitude(n))
+	l.waiters.wake()
+	return nil
+}
+
+// Reset forgets all that has been spent, and any debt.
+func (l *Limiter) Reset() {
+	l.lock()
+	defer l.mu.Unlock()
+	l.ledger.clear(0)
+	l.waiters.wake()
+}
+
+// Peek returns a decision for each policy, in the order given, and spends nothing.
+// Allowed and RetryAfter say whether and when that policy would pass a cost of 1,
+// and Remaining is what it has left now.
+func (l *Limiter) Peek() []Decision {
+	l.lock()
+	defer l.mu.Unlock()
+	return l.ledger.peek(0, l.now())
+}
+
+// SetPolicies replaces the policies. What was spent carries over to a policy of
+// the same kind and period, as debt if it is above the new limit. Any other policy
+// starts full. Of several buckets with one period, the slowest succeeds the
+// slowest, and so on. It fails with [ErrInvalid], and then changes nothing.
+//
+// A bucket refills at its new rate from now on or, where the times come from
+// TakeAt, from the last request allowed.
+func (l *Limiter) SetPolicies(policies ...Policy) error {
+	set, err := rule.NewSet(policies, ruleErrors)
+	if err != nil {
+		return err
+	}
+	l.lock()
+	defer l.mu.Unlock()
+	var changeAt uint64
+	if !l.givenTime && l.ledger.changedAt(0) != 0 {
+		changeAt = l.now()
+	}
+	l.ledger = l.ledger.carryOver(set, func(int) uint64 { return changeAt })
+	l.gcra.Store(newGCRA(set.Rules)) // the old one stays unloaded, and so decides nothing more
+	l.waiters.wake()
+	return nil
 }

@@ -1,7 +1,10 @@
 package ratelimit
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 	"sync"
@@ -30,12 +33,18 @@ func TestBadPolicies(t *testing.T) {
 	for _, p := range slices.Concat(each(0, time.Second), each(-1, time.Second), each(1, 0), each(1, -1)) {
 		bad = append(bad, []Policy{good, p})
 	}
+	l, keyed := testkit.Must(New(good)), testkit.Must(NewKeyed[int](0, good))
 	for _, policies := range bad {
 		_, err := New(policies...)
 		_, keyedErr := NewKeyed[int](0, policies...)
-		if !errors.Is(err, ErrInvalid) || !errors.Is(keyedErr, ErrInvalid) {
-			t.Errorf("%v gave %v and %v", policies, err, keyedErr)
+		for _, err := range []error{err, keyedErr, l.SetPolicies(policies...), keyed.SetPolicies(policies...)} {
+			if !errors.Is(err, ErrInvalid) {
+				t.Errorf("%v gave %v", policies, err)
+			}
 		}
+	}
+	if l.Peek()[0].Limit != 1 || keyed.Peek(0)[0].Limit != 1 {
+		t.Error("bad policies changed a limiter")
 	}
 	if _, err := NewKeyed[int](-1, good); !errors.Is(err, ErrInvalid) {
 		t.Errorf("a negative cap gave %v", err)
@@ -185,7 +194,8 @@ func TestConcurrentCallersGetExactlyTheLimit(t *testing.T) {
 						}
 					})
 				}
-				if wg.Wait(); int(passed.Load()) != n {
+				wg.Wait()
+				if int(passed.Load()) != n {
 					t.Errorf("%v, limiter %d: %d passed", p, i, passed.Load())
 				}
 			}
@@ -207,4 +217,65 @@ func TestNoAllocations(t *testing.T) {
 			}
 		}
 	})
+}
+
+// SetPolicies happens at the clock's time, which means nothing to a replay.
+func TestSetPoliciesDuringReplay(t *testing.T) {
+	before, after, then := TokenBucket(10, time.Hour, 10), TokenBucket(20, time.Hour, 20), time.Unix(1e9, 0)
+	l, keyed := testkit.Must(New(before)), testkit.Must(NewKeyed[int](0, before))
+	testkit.Must(l.TakeAt(then, 10))
+	testkit.Must(keyed.TakeAt(0, then, 10))
+	must(t, errors.Join(l.SetPolicies(after), keyed.SetPolicies(after)))
+	want := Decision{Allowed: true, Limit: 20, Remaining: 10, ResetAfter: 30 * time.Minute}
+	if got, gotKeyed := testkit.Must(l.TakeAt(then, 0)), testkit.Must(keyed.TakeAt(0, then, 0)); got != want || gotKeyed != want {
+		t.Errorf("got %+v and %+v, want %+v", got, gotKeyed, want)
+	}
+}
+
+// Allow runs without the lock while the policies change under it.
+func TestSetPoliciesLosesNoRequest(t *testing.T) {
+	const limit = 20_000
+	l := testkit.Must(New(TokenBucket(1, year, limit)))
+	var passed atomic.Int32
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() {
+			for i := range limit / 2 {
+				if l.Allow() {
+					passed.Add(1)
+				}
+				if i%50 == 0 && l.SetPolicies(TokenBucket(1+i%7, year, limit)) != nil {
+					t.Error("SetPolicies failed")
+				}
+			}
+		})
+	}
+	wg.Wait()
+	if passed.Load() != limit {
+		t.Errorf("%d passed, want %d", passed.Load(), limit)
+	}
+}
+
+func TestPrintingAndJSON(t *testing.T) {
+	p := TokenBucket(10, time.Second, 20)
+	keyed := testkit.Must(NewKeyed[string](0, p))
+	keyed.Allow("secret")
+	for want, v := range map[string]any{
+		"TokenBucket(10, 1s, 20)":       &p,
+		"ratelimit.Limiter{3 policies}": testkit.Must(New(each(1, 1)...)),
+		"ratelimit.Keyed{1 keys}":       keyed,
+	} {
+		if got, logged := fmt.Sprint(v), slog.AnyValue(v).Resolve().String(); got != want || logged != want {
+			t.Errorf("printed %s and logged %s, want %s", got, logged, want)
+		}
+		_, err := json.Marshal(v)
+		if readErr := json.Unmarshal([]byte(`""`), v); !errors.Is(err, errors.ErrUnsupported) || !errors.Is(readErr, errors.ErrUnsupported) {
+			t.Errorf("%s: JSON gave %v and %v", want, err, readErr)
+		}
+	}
+	for _, byValue := range []any{p, map[int]Limiter{0: {}}, map[int]Keyed[int]{0: {}}} {
+		if _, err := json.Marshal(byValue); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("%T gave %v", byValue, err)
+		}
+	}
 }

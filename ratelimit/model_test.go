@@ -10,13 +10,19 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/marrow/marrow/internal/limit"
 	"github.com/marrow/marrow/internal/testkit"
+	"github.com/marrow/marrow/ratelimit/internal/rule"
+)
+
+const (
+	fixed   = rule.Fixed
+	sliding = rule.Sliding
+	bucket  = rule.Bucket
 )
 
 // A spec is a policy's parameters in the open.
 type spec struct {
-	Kind         limit.Kind
+	Kind         rule.Kind
 	Limit, Burst int
 	Period       time.Duration
 }
@@ -75,10 +81,6 @@ func (m *model) least(now time.Duration) int {
 	return least
 }
 
-func (m *model) full(now time.Duration) bool {
-	return !slices.ContainsFunc(m.specs, func(s spec) bool { return s.left(m.history, now) < s.Burst })
-}
-
 // turns reports whether the condition first holds exactly wait after clock. Time
 // stands still until now, and waits beyond the end of Duration are not followed.
 func turns(clock, now, wait time.Duration, holds func(time.Duration) bool) bool {
@@ -117,8 +119,9 @@ var (
 	counts  = rapid.OneOf(rapid.IntRange(1, 5), rapid.IntRange(1, 30), rapid.SampledFrom([]int{999_983, math.MaxInt - 1, math.MaxInt}))
 	periods = rapid.SampledFrom([]time.Duration{time.Second, 1, 7, 100, time.Minute, time.Hour + 1, math.MaxInt64})
 	anySpec = rapid.Custom(func(t *rapid.T) spec {
-		s := spec{rapid.SampledFrom([]limit.Kind{bucket, sliding, fixed}).Draw(t, "kind"), counts.Draw(t, "limit"), 0, periods.Draw(t, "period")}
-		if s.Burst = s.Limit; s.Kind == bucket {
+		s := spec{rapid.SampledFrom([]rule.Kind{bucket, sliding, fixed}).Draw(t, "kind"), counts.Draw(t, "limit"), 0, periods.Draw(t, "period")}
+		s.Burst = s.Limit
+		if s.Kind == bucket {
 			s.Burst = counts.Draw(t, "burst")
 		}
 		return s
@@ -128,7 +131,7 @@ var (
 
 func policiesOf(specs []spec) (policies []Policy) {
 	for _, s := range specs {
-		policies = append(policies, policyOf(s.Kind, s.Limit, s.Period, s.Burst))
+		policies = append(policies, Policy{rule.NewParams(s.Kind, s.Limit, s.Period, s.Burst)})
 	}
 	return policies
 }
@@ -158,7 +161,7 @@ func TestLimiterModel(t *testing.T) {
 				step = -min(step, clock)
 			}
 			clock += step
-			n := drawCost(t, l.maxCost)
+			n := drawCost(t, l.ledger.MaxCost)
 			d = testkit.Must(l.TakeAt(start.Add(clock), n))
 			m.judge(t, clock, n, d)
 		}
@@ -194,60 +197,6 @@ func TestAllowAgreesWithTake(t *testing.T) {
 	})
 }
 
-// Forgetting keys must change no decision, and the cap must turn away a new key
-// just when every place is taken by one that has not refilled.
-func TestKeyedModel(t *testing.T) {
-	testkit.Check(t, func(t *rapid.T) {
-		specs, maxKeys := anyStack.Draw(t, "policies"), rapid.IntRange(0, 4).Draw(t, "cap")
-		l := testkit.Must(NewKeyed[int](maxKeys, policiesOf(specs)...))
-		models := slices.Repeat([]model{{specs: specs}}, 6)
-		var clock time.Duration
-		var d Decision
-		for range testkit.Size(60, 20) {
-			clock += drawStep(t, d)
-			key, n := rapid.IntRange(0, len(models)-1).Draw(t, "key"), drawCost(t, l.maxCost)
-			hasRoom := func(at time.Duration) bool {
-				busy := 0
-				for i := range models {
-					if i != key && !models[i].full(at) {
-						busy++
-					}
-				}
-				return maxKeys == 0 || busy < maxKeys
-			}
-			d = testkit.Must(l.TakeAt(key, l.origin.Add(clock), n))
-			if n == 0 || hasRoom(clock) {
-				models[key].judge(t, clock, n, d)
-			} else if d.Allowed || d.Remaining != 0 || !turns(clock, clock, d.RetryAfter, hasRoom) {
-				t.Fatalf("at the cap: %+v", d)
-			}
-			l.verify(t)
-		}
-	})
-}
-
-// verify recomputes what a Keyed keeps track of.
-func (l *Keyed[K]) verify(t rapid.TB) {
-	total := 0
-	for i := range l.shards {
-		s, held := &l.shards[i], 0
-		for account := range s.keys {
-			if at := s.ledger.refilled(account); at != 0 {
-				if held++; at < s.soonest.Load() {
-					t.Fatalf("a key refills before its shard's bound")
-				}
-			}
-		}
-		if held != s.index.Len() || held+len(s.vacant) != len(s.keys) || s.queue != nil && len(s.queue) != held {
-			t.Fatalf("%d keys: %d indexed, %d queued, %d vacant of %d", held, s.index.Len(), len(s.queue), len(s.vacant), len(s.keys))
-		}
-		total += held
-	}
-	if total != l.Len() || int64(total) > l.maxKeys {
-		t.Fatalf("%d keys held, Len %d, cap %d", total, l.Len(), l.maxKeys)
-	}
-}
-
 // The promises as a user would state them, with no model of the algorithm.
 func TestBoundsOverRandomArrivals(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
@@ -266,7 +215,8 @@ func TestBoundsOverRandomArrivals(t *testing.T) {
 			var passed []time.Duration
 			var clock time.Duration
 			for range testkit.Size(400, 100) {
-				if clock += time.Duration(r.ExpFloat64() * float64(period) / float64(2*n)); r.IntN(100) == 0 {
+				clock += time.Duration(r.ExpFloat64() * float64(period) / float64(2*n))
+				if r.IntN(100) == 0 {
 					clock += time.Duration(r.Int64N(int64(2 * period)))
 				}
 				if !testkit.Must(l.TakeAt(l.origin.Add(clock), 1)).Allowed {

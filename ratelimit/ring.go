@@ -1,73 +1,103 @@
 package ratelimit
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
-// A ring is the log of a sliding window, oldest first. Running totals let it
-// count any stretch by one subtraction, which is right even if they wrap.
+// A ring is the log of a sliding window: a stamp for each instant at which
+// something was spent. Running totals let it count any stretch by one
+// subtraction, which is right even if they wrap.
+//
+// Invariants:
+//   - len(stamps) is 0 or a power of two, and the n from head on are in use.
+//   - Their times rise strictly, and each stands for a cost of at least 1.
+//   - Together they stand for at most rule.MaxSpent.
+//
+// Stamps that have left the window stay until the next write.
 type ring struct {
-	stamps  []stamp // none, or a power of two
+	stamps  []stamp
 	head, n int
 	total   uint64 // all that was ever spent
-	busy    uint64 // when an eighth of the stamps were last in use
+	busyAt  uint64 // when an eighth of the stamps were last in use
 }
 
 type stamp struct {
-	at     uint64
-	before uint64 // the total until then
+	time        uint64
+	totalBefore uint64
 }
 
+// at returns stamp i, counting from the oldest.
 func (r *ring) at(i int) *stamp { return &r.stamps[(r.head+i)&(len(r.stamps)-1)] }
 
-// since returns what was spent from stamp i on.
-func (r *ring) since(i int) uint64 {
+// spentSince returns what stamp i and all later ones stand for.
+func (r *ring) spentSince(i int) uint64 {
 	if i == r.n {
 		return 0
 	}
-	return r.total - r.at(i).before
+	return r.total - r.at(i).totalBefore
 }
 
-// usual is how many stamps are passed one by one before a binary search.
-const usual = 4
+// linearSteps is how many stamps are passed one by one before a binary search.
+// Under steady traffic about one stamp expires for each request.
+const linearSteps = 4
 
 // expired returns how many stamps have left the window.
 func (r *ring) expired(now, window uint64) int {
-	for i := range usual {
-		if i == r.n || now-r.at(i).at < window {
+	for i := range linearSteps {
+		if i == r.n || now-r.at(i).time < window {
 			return i
 		}
 	}
-	return usual + sort.Search(r.n-usual, func(i int) bool { return now-r.at(usual+i).at < window })
+	return linearSteps + sort.Search(r.n-linearSteps, func(i int) bool {
+		return now-r.at(linearSteps+i).time < window
+	})
 }
 
-// blocking returns the time of the last stamp that must leave before no more
-// than room is in use. It is stamp from or a later one.
-func (r *ring) blocking(from int, room uint64) uint64 {
-	if r.since(from+1) > room {
-		from += sort.Search(r.n-from, func(i int) bool { return r.since(from+i+1) <= room })
+// blockingTime returns the time of the last stamp that must leave the window
+// before at most maxUsed is in use. More than that must be in use from stamp
+// first on.
+func (r *ring) blockingTime(first int, maxUsed uint64) uint64 {
+	if r.spentSince(first+1) <= maxUsed {
+		return r.at(first).time
 	}
-	return r.at(from).at
+	i := sort.Search(r.n-first, func(i int) bool { return r.spentSince(first+i+1) <= maxUsed })
+	return r.at(first + i).time
 }
 
-// spend records a cost of n if, of what is still in the window, no more than room
-// is in use. It then also drops what has left.
-func (r *ring) spend(now, window, room, n uint64) bool {
+// dropExpired removes the stamps that have left the window.
+func (r *ring) dropExpired(now, window uint64) {
+	gone := r.expired(now, window)
+	r.head = (r.head + gone) & (len(r.stamps) - 1)
+	r.n -= gone
+}
+
+// trySpend records a cost of n unless more than maxUsed is in the window. It is
+// the hot path of a sliding window, so it works on local copies of the fields.
+func (r *ring) trySpend(now, window, maxUsed, n uint64) bool {
 	stamps, head, count := r.stamps, r.head, r.n
 	mask := len(stamps) - 1
-	for i := 0; count > 0 && now-stamps[head].at >= window; i++ {
-		if head, count = (head+1)&mask, count-1; i == usual {
+	for steps := 0; count > 0 && now-stamps[head].time >= window; steps++ {
+		if steps == linearSteps {
 			gone := r.expired(now, window)
-			head, count = (r.head+gone)&mask, r.n-gone
+			head = (r.head + gone) & mask
+			count = r.n - gone
+			break
 		}
+		head = (head + 1) & mask
+		count--
 	}
-	if count > 0 && r.total-stamps[head].before > room {
+	if count > 0 && r.total-stamps[head].totalBefore > maxUsed {
 		return false
 	}
 	r.head, r.n = head, count
-	if count == 0 || stamps[(head+count-1)&mask].at != now {
+
+	if count == 0 || stamps[(head+count-1)&mask].time != now {
 		if count >= len(stamps)/8 {
-			r.busy = now
+			r.busyAt = now
 		}
-		if count == len(stamps) || now-r.busy >= grace && len(stamps) > 64 {
+		oversized := len(stamps) > 64 && now-r.busyAt >= grace
+		if count == len(stamps) || oversized {
 			r.resize()
 		}
 		*r.at(count) = stamp{now, r.total}
@@ -77,6 +107,14 @@ func (r *ring) spend(now, window, room, n uint64) bool {
 	return true
 }
 
+// refund takes back up to n, the newest first. So a refund that follows its own
+// request leaves the log as if that had never come.
+func (r *ring) refund(n uint64) {
+	n = min(n, r.spentSince(0))
+	r.n = sort.Search(r.n, func(i int) bool { return r.spentSince(i) <= n })
+	r.total -= n
+}
+
 // resize leaves the ring at most half full.
 func (r *ring) resize() {
 	size := 1
@@ -84,7 +122,12 @@ func (r *ring) resize() {
 		size *= 2
 	}
 	stamps := make([]stamp, size)
-	first := copy(stamps[:r.n], r.stamps[r.head:])
-	copy(stamps[first:r.n], r.stamps)
+	copied := copy(stamps[:r.n], r.stamps[r.head:])
+	copy(stamps[copied:r.n], r.stamps)
 	r.stamps, r.head = stamps, 0
+}
+
+func (r ring) clone() ring {
+	r.stamps = slices.Clone(r.stamps)
+	return r
 }

@@ -1,12 +1,20 @@
 package ratelimit
 
 import (
+	"sync"
 	"time"
 
-	"github.com/marrow/marrow/internal/keyhash"
-	"github.com/marrow/marrow/internal/keyindex"
-	"github.com/marrow/marrow/internal/limit"
+	"github.com/marrow/marrow/ratelimit/internal/rule"
 )
+
+// A sweep forgets the keys that have refilled. That changes no decision as long as
+// such a key's next request is not dated before its refill, so each key is judged
+// by a time that it cannot fall behind:
+//
+//   - A key that goes by the clock is judged by the clock.
+//   - A key that TakeAt keeps near the present is too, with a second's allowance.
+//   - A replayed key is judged by a watermark, as in stream processing: the earliest
+//     time in the latest batch of new replayed keys. One stray time cannot raise it.
 
 const (
 	// Memory must lie unused for this long before it is given back. A key in
@@ -16,87 +24,137 @@ const (
 
 	// A call sweeps whole shards until it has looked at this many keys.
 	sweepBudget = 8192
+
+	// minBatch is the fewest new keys that make a watermark.
+	minBatch = 1024
 )
+
+// A sweeper is the progress of a Keyed's sweeps. Its lock comes before any shard's.
+type sweeper struct {
+	mu sync.Mutex
+
+	// The sweep by the clock.
+	interval uint64
+	cursor   int    // the next shard
+	unswept  int    // how many shards this sweep has yet to visit
+	lastStep uint64 // when it last went on
+
+	// The sweep of replayed keys.
+	replayCursor  int
+	batchSize     int
+	batchEarliest uint64
+}
 
 // sweepInterval is a quarter of the time that a single request is remembered
 // for, within a second and a minute.
-func sweepInterval(rules []limit.Rule) uint64 {
+func sweepInterval(rules []rule.Rule) uint64 {
 	var longest uint64
 	for _, r := range rules {
-		if longest = max(longest, r.Window); r.Kind == bucket {
-			longest = max(longest, r.Token/r.Rate)
+		remembered := r.Period
+		if r.Kind == rule.Bucket {
+			remembered = r.Period / r.Rate
 		}
+		longest = max(longest, remembered)
 	}
 	return min(max(longest/4, grace), uint64(time.Minute))
 }
 
-// sweep does the next part of a sweep, unless another call is at it.
-func (l *Keyed[K]) sweep(now uint64) {
-	if !l.sweeper.TryLock() {
+// sweepIfDue is small enough to be inlined. now must come from the clock.
+func (l *Keyed[K]) sweepIfDue(now uint64) {
+	if now >= l.sweepAt.Load() {
+		l.sweepStep(now)
+	}
+}
+
+// sweepStep does the next part of a sweep, unless another call is at it.
+func (l *Keyed[K]) sweepStep(now uint64) {
+	w := &l.sweeper
+	if !w.mu.TryLock() {
 		return
 	}
-	defer l.sweeper.Unlock()
+	defer w.mu.Unlock()
 	if now < l.sweepAt.Load() {
 		return
 	}
-	if l.unswept == 0 || now >= limit.Sum(l.sweptAt, l.sweepEvery) {
-		l.unswept = shardCount // after a pause, what was swept is due again
+	if w.unswept == 0 || now >= after(w.lastStep, w.interval) {
+		w.unswept = shardCount // after a pause, what was swept is due again
 	}
-	l.sweptAt = now
-	for seen := 0; seen < sweepBudget && l.unswept > 0; l.unswept-- {
-		if s := &l.shards[l.cursor]; s.soonest.Load() <= now {
-			s.mu.Lock()
-			seen += len(s.keys)
-			l.keys.Add(-int64(s.sweep(&l.hasher, now)))
-			s.mu.Unlock()
-		}
-		l.cursor = (l.cursor + 1) % shardCount
+	w.lastStep = now
+
+	limits := horizons{fromClock: now, nearPresent: now - grace}
+	for seen := 0; seen < sweepBudget && w.unswept > 0; w.unswept-- {
+		seen += l.sweepShard(&l.shards[w.cursor], limits)
+		w.cursor = (w.cursor + 1) % shardCount
 	}
-	if l.unswept == 0 {
-		l.sweepAt.Store(limit.Sum(now, l.sweepEvery))
+	if w.unswept == 0 {
+		l.sweepAt.Store(after(now, w.interval))
 	}
 }
 
-// sweep forgets the keys that it may, and returns how many those were.
-func (s *shard[K]) sweep(h *keyhash.Hasher[K], now uint64) int {
+// sweepReplayed notes the time of a new replayed key, and sweeps some shards when
+// that completes a batch. Batches grow with the shards, so that each new key pays
+// for a look at a constant number of others.
+func (l *Keyed[K]) sweepReplayed(now uint64) {
+	w := &l.sweeper
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.batchSize == 0 || now < w.batchEarliest {
+		w.batchEarliest = now
+	}
+	w.batchSize++
+	if w.batchSize < max(minBatch, l.Len()/shardCount/4) {
+		return
+	}
+	w.batchSize = 0
+
+	limits := horizons{replayed: w.batchEarliest - grace}
+	for seen, visited := 0, 0; seen < sweepBudget && visited < shardCount; visited++ {
+		seen += l.sweepShard(&l.shards[w.replayCursor], limits)
+		w.replayCursor = (w.replayCursor + 1) % shardCount
+	}
+}
+
+// horizons holds, for each source of time, the instant by which its keys are
+// judged. 0 spares them all.
+type horizons [replayed + 1]uint64
+
+// sweepShard returns how many accounts it looked at.
+func (l *Keyed[K]) sweepShard(s *shard[K], limits horizons) int {
+	if s.refillBound.Load() > max(limits[fromClock], limits[replayed]) {
+		return 0
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
 	var stale []int32
-	soonest := uint64(never)
-	for i := range s.keys {
-		switch at := s.ledger.refilled(i); {
-		case at == 0: // vacant
-		case at <= now && at != never && now-s.ledger.last(i) >= grace:
-			stale, s.forgot = append(stale, int32(i)), max(s.forgot, at)
-		default:
-			soonest = min(soonest, at)
+	bound := uint64(never)
+	for account, e := range s.entries {
+		if !e.owned {
+			continue
+		}
+		refilledAt := s.ledger.refilledAt(account)
+		if max(refilledAt, after(s.ledger.changedAt(account), grace)) > limits[e.source] {
+			bound = min(bound, refilledAt)
+			continue
+		}
+		stale = append(stale, int32(account))
+		if e.source == fromClock {
+			s.forgotAt = max(s.forgotAt, refilledAt)
 		}
 	}
-	s.soonest.Store(soonest)
-	if len(stale) > 0 {
-		s.queue = nil
-	}
-	if left := s.index.Len() - len(stale); left < len(s.keys)/4 || left == 0 {
-		s.rebuild(h, stale)
-	} else {
-		for _, i := range stale {
-			s.forget(h, int(i))
-		}
-	}
-	return len(stale)
-}
+	l.keys.Add(-int64(len(stale)))
+	s.refillBound.Store(bound)
 
-// rebuild moves all keys but the stale ones, listed in order, to arrays that fit.
-func (s *shard[K]) rebuild(h *keyhash.Hasher[K], stale []int32) {
-	keys, old := s.keys, s.ledger
-	s.index, s.keys, s.ledger, s.vacant, s.queue = keyindex.Index{}, nil, newLedger(old.rules), nil, nil
-	for i, key := range keys {
-		if len(stale) > 0 && int(stale[0]) == i {
-			stale = stale[1:]
-		} else if old.refilled(i) != 0 {
-			cells, rings := old.account(i)
-			s.index.Add(uint32(h.Sum(key)), len(s.keys))
-			s.keys = append(s.keys, key)
-			s.ledger.cells = append(s.ledger.cells, cells...)
-			s.ledger.rings = append(s.ledger.rings, rings...)
+	seen := len(s.entries)
+	if left := s.index.Len() - len(stale); left < seen/4 || left == 0 {
+		for _, account := range stale {
+			s.entries[account].owned = false
+		}
+		s.compact()
+	} else {
+		for _, account := range stale {
+			s.remove(int(account))
 		}
 	}
+	return seen
 }

@@ -21,8 +21,8 @@ func forWaits(t *testing.T, test func(t *testing.T, wait waitFunc, start time.Ti
 			test(t, testkit.Must(New(p)).Wait, time.Now())
 			keyed := testkit.Must(NewKeyed[string](0, p))
 			test(t, func(ctx context.Context, n int) error { return keyed.Wait(ctx, "k", n) }, time.Now())
-			if n := len(keyed.lines.byKey); n != 0 {
-				t.Errorf("%d lines are left", n)
+			if n := len(keyed.waiters.byKey); n != 0 {
+				t.Errorf("%d queues are left", n)
 			}
 		})
 	}
@@ -43,7 +43,7 @@ func TestWaitersAreServedInOrderAndOnTime(t *testing.T) {
 			t.Errorf("a cost of 0: %v after %v", err, time.Since(start))
 		}
 		if err := wait(t.Context(), 1); err != nil || time.Since(start) <= 9*time.Minute {
-			t.Errorf("a small cost jumped the line: %v after %v", err, time.Since(start))
+			t.Errorf("a small cost jumped the queue: %v after %v", err, time.Since(start))
 		}
 		wg.Wait()
 	})
@@ -90,4 +90,37 @@ func TestWaitForOneKeyDelaysNoOther(t *testing.T) {
 			t.Errorf("a key over the cap: %v after %v", err, time.Since(start))
 		}
 	})
+}
+
+func TestGiftsWakeTheWaiter(t *testing.T) {
+	policy, wider := FixedWindow(1, time.Hour), FixedWindow(2, time.Hour)
+	for name, gift := range map[string]func(*Limiter, *Keyed[string]) error{
+		"Adjust": func(l *Limiter, k *Keyed[string]) error { return errors.Join(l.Adjust(-1), k.Adjust("k", -1)) },
+		"SetPolicies": func(l *Limiter, k *Keyed[string]) error {
+			return errors.Join(l.SetPolicies(wider), k.SetPolicies(wider))
+		},
+		"Reset": func(l *Limiter, k *Keyed[string]) error {
+			l.Reset()
+			k.Reset("k")
+			return nil
+		},
+	} {
+		for maxKeys, waiter := range []string{"k", "one that needs k's place"} {
+			synctest.Test(t, func(t *testing.T) {
+				l, keyed, start := testkit.Must(New(policy)), testkit.Must(NewKeyed[string](maxKeys, policy)), time.Now()
+				l.Allow()
+				keyed.Allow("k")
+				var wg sync.WaitGroup
+				var errs [3]error
+				wg.Go(func() { errs[0] = l.Wait(t.Context(), 1) })
+				wg.Go(func() { errs[1] = keyed.Wait(t.Context(), waiter, 1) })
+				time.Sleep(time.Second)
+				errs[2] = gift(l, keyed)
+				wg.Wait()
+				if err := errors.Join(errs[:]...); err != nil || time.Since(start) != time.Second {
+					t.Errorf("%s, waiting for %s: %v after %v", name, waiter, err, time.Since(start))
+				}
+			})
+		}
+	}
 }

@@ -1,29 +1,93 @@
--- Decides one request for marrow's redislimit.
+-- Decides or adjusts for one key of marrow's redislimit. doc.go describes the state.
 --
--- ARGV: the cost (pair), then for each policy one of
---   f or s, window, the most that may be in use for the request to fit (pair)
---   b, the most debt at which it fits (span), its cost (span), one microsecond (pair)
--- A span is whole microseconds (pair) and a fraction of one (pair).
+-- Lua's numbers are exact only up to 2^53, so a count is a pair: high and low, for
+-- high * 10^15 + low. A bucket's debt is a span, the time that it takes to refill:
+-- whole microseconds (a pair) and a fraction (a pair) over a denominator that
+-- follows from the rate. The script adds and compares, and its caller divides.
 --
--- Reply: 1 if it spent, how far the clock is behind the last request, then for
--- each policy a bucket's debt (span) or a window's use (pair) and two ages.
+-- ARGV: 1     take, look, spend or refund
+--       2     for how many microseconds the caller has had these policies
+--       3     how many names of version 1 keys end the arguments
+--       4, 5  the cost
+-- then for each policy the name of its record, and
+--       window: its length in microseconds, the bound (pair)
+--       bucket: the bound (span), the cost (span), the denominator (pair)
+-- To take or look, the bound is the most in use at which the cost fits. To spend,
+-- it is the most that may be in use afterwards.
+--
+-- Reply: 1 if it took and else 0, how far the clock is behind the last change, then
+-- for each policy a bucket's debt (span), or a window's use (pair) and two ages.
+-- Or else 2, and the numbers of the version 1 keys that must be imported first.
 
-local key, BASE = KEYS[1], 1e15
-
-local function add(ah, al, bh, bl) -- b may be negated
-  local low = al + bl
-  if low >= BASE then return ah + bh + 1, low - BASE end
-  if low < 0 then return ah + bh - 1, low + BASE end
-  return ah + bh, low
-end
+local key, op = KEYS[1], ARGV[1]
+local BASE = 1e15
+local MAX_DELETIONS = 64 -- of stamps at either end of a log, so that no call holds up the server
 
 local function arg(i) return tonumber(ARGV[i]) end
 
--- Negative, zero or positive as the pair is below, at or above the one in ARGV.
-local function compare(high, low, i)
-  if high ~= arg(i) then return high - arg(i) end
-  return low - arg(i + 1)
+-- Pairs and spans.
+
+local function add(aHigh, aLow, bHigh, bLow) -- b may be negated
+  local low = aLow + bLow
+  if low >= BASE then return aHigh + bHigh + 1, low - BASE end
+  if low < 0 then return aHigh + bHigh - 1, low + BASE end
+  return aHigh + bHigh, low
 end
+
+local function less(aHigh, aLow, bHigh, bLow)
+  return aHigh < bHigh or aHigh == bHigh and aLow < bLow
+end
+
+local function spanAt(i) return {arg(i), arg(i + 1), arg(i + 2), arg(i + 3)} end
+
+local function spanLess(a, b)
+  if a[1] ~= b[1] or a[2] ~= b[2] then return less(a[1], a[2], b[1], b[2]) end
+  return less(a[3], a[4], b[3], b[4])
+end
+
+-- Returns a + b, or a - b if sign is -1. A result below zero is zero.
+local function spanSum(a, b, sign, denominator)
+  local high, low = add(a[1], a[2], sign * b[1], sign * b[2])
+  local fHigh, fLow = add(a[3], a[4], sign * b[3], sign * b[4])
+  if fHigh < 0 or not less(fHigh, fLow, denominator[1], denominator[2]) then -- borrow or carry
+    fHigh, fLow = add(fHigh, fLow, -sign * denominator[1], -sign * denominator[2])
+    high, low = add(high, low, 0, sign)
+  end
+  if high < 0 then return {0, 0, 0, 0} end
+  return {high, low, fHigh, fLow}
+end
+
+local function elapse(debt, micros)
+  local high, low = add(debt[1], debt[2], -math.floor(micros / BASE), -(micros % BASE))
+  if high < 0 then return {0, 0, 0, 0} end
+  return {high, low, debt[3], debt[4]}
+end
+
+-- Returns the span that the same tokens take at another rate. One over the
+-- denominator stands for the same part of a token at any rate, so this is the
+-- fraction (whole * old + numerator) / new, multiplied out by doubling.
+local function convert(debt, old, new)
+  local function times(span, n)
+    local product = {0, 0, 0, 0}
+    while n > 0 do
+      if n % 2 == 1 then product = spanSum(product, span, 1, new) end
+      span = spanSum(span, span, 1, new)
+      n = math.floor(n / 2)
+    end
+    return product
+  end
+  local function timesPair(span, high, low)
+    if high == 0 then return times(span, low) end
+    return spanSum(times(times(span, high), BASE), times(span, low), 1, new)
+  end
+  local unit = {0, 0, 0, 1}
+  local whole = timesPair(timesPair(unit, old[1], old[2]), debt[1], debt[2])
+  local span = spanSum(whole, timesPair(unit, debt[3], debt[4]), 1, new)
+  if span[1] >= BASE then return {BASE, 0, 0, 0} end -- 10^16 years
+  return span
+end
+
+-- Stored state.
 
 local function numbers(text, count)
   local list = {}
@@ -32,18 +96,20 @@ local function numbers(text, count)
   return list
 end
 
-local seen = {}
-local function stamp(policy, i)
-  local field = policy .. ':' .. i
-  seen[field] = seen[field] or numbers(redis.call('HGET', key, field), 3)
-  return seen[field]
+local stamps = {}
+local function stamp(name, i) -- its time, and the total before it (pair)
+  local field = name .. ':' .. i
+  stamps[field] = stamps[field] or numbers(redis.call('HGET', key, field), 3)
+  return stamps[field]
 end
 
--- The first i in [from, to) that passes the test, or to. It is usually near from.
+-- Returns the first i in [from, to) that passes the test, or to. That is usually
+-- near from, so the search gallops before it bisects.
 local function search(from, to, test)
   local step = 1
   while from + step - 1 < to and not test(from + step - 1) do
-    from, step = from + step, step * 2
+    from = from + step
+    step = step * 2
   end
   to = math.min(to, from + step - 1)
   while from < to do
@@ -53,101 +119,205 @@ local function search(from, to, test)
   return from
 end
 
-local starts, next_arg = {}, 3
-while ARGV[next_arg] do
-  starts[#starts + 1] = next_arg
-  next_arg = next_arg + (ARGV[next_arg] == 'b' and 11 or 4)
+local stored = redis.call('HGET', key, 's')
+local keepUntil, records = 0, {}
+if stored then
+  keepUntil = tonumber(string.match(stored, '^%d+\n')) or error('DAMAGED state')
+  for name, text in string.gmatch(stored, '(%l%S+) ([^\n]*)') do records[name] = text end
 end
 
-local stored = redis.call('HGET', key, 's')
-local s = numbers(stored or string.rep('0 ', 1 + 4 * #starts), 1 + 4 * #starts)
 local time = redis.call('TIME')
 local clock = time[1] * 1000000 + time[2]
-local now = math.max(clock, s[1])
-local idle = now - s[1]
-local nh, nl = arg(1), arg(2)
-local spend = nh + nl > 0
+local now = clock -- or the last change, if the clock has stepped back
+local lastPolicyArg = #ARGV - arg(3)
+local policies, incomplete = {}, false
+local at = 6
+while at <= lastPolicyArg do
+  local name = ARGV[at]
+  local kind = string.sub(name, 1, 1)
+  local source = name
+  while not records[source] and string.sub(source, -1) == '+' do
+    source = string.sub(source, 1, -2) -- a new bucket starts from the next slower one
+  end
+  local record = records[source] and numbers(records[source], 8) or {0, 0, 0, 0, 0, 0, 0, 0}
+  policies[#policies + 1] = {name = name, kind = kind, at = at, record = record}
+  incomplete = incomplete or not records[name]
+  now = math.max(now, record[2])
+  at = at + (kind == 'b' and 11 or 4)
+end
 
--- Bring each policy up to now, and see whether the request fits. Its numbers
--- start at s[j], and those of its reply at reply[j + 1].
-local reply, heads = {0, now - clock}, {}
-for policy, a in ipairs(starts) do
-  local j, kind, over = 4 * policy - 2, ARGV[a]
-  local high, low, third, fourth = s[j], s[j + 1], 0, 0
-  if kind == 'b' then
-    high, low = add(high, low, -math.floor(idle / BASE), -(idle % BASE))
-    if high < 0 then high, low = 0, 0 else third, fourth = s[j + 2], s[j + 3] end
-    over = compare(high, low, a + 1)
-    if over == 0 then over = compare(third, fourth, a + 3) end
-  elseif kind == 'f' then
-    third = now - s[j + 2]
-    if third >= arg(a + 1) or high + low == 0 then high, low, third = 0, 0, 0 end
-    over, fourth = compare(high, low, a + 2), third
+-- A policy without a record may have one in a version 1 key. A cluster refuses to
+-- show a key of another node, and then the caller has to look.
+if incomplete then
+  local reply = {2}
+  for i = 1, arg(3) do
+    if redis.pcall('HGET', ARGV[lastPolicyArg + i], 's') then reply[#reply + 1] = i end
+  end
+  if #reply > 1 then return reply end
+end
+
+-- Bring each policy up to now, and see whether the cost fits.
+
+local costHigh, costLow = arg(4), arg(5)
+local outdated = stored and incomplete -- whether the state needs writing even if nothing is spent
+
+local function loadBucket(p)
+  local r = p.record
+  local debt, since = {r[3], r[4], r[5], r[6]}, r[2]
+  p.denominator = {arg(p.at + 9), arg(p.at + 10)}
+  if since > 0 and (r[7] ~= p.denominator[1] or r[8] ~= p.denominator[2]) then
+    -- It refilled at the stored rate until the caller's policies came in.
+    local changedAt = math.max(since, clock - arg(2))
+    debt = convert(elapse(debt, changedAt - since), {r[7], r[8]}, p.denominator)
+    since = changedAt
+    outdated = outdated or op ~= 'look'
+  end
+  p.debt = elapse(debt, now - since)
+  return not spanLess(spanAt(p.at + 1), p.debt)
+end
+
+local function loadFixed(p)
+  p.high, p.low, p.newest = p.record[3], p.record[4], p.record[5]
+  if now - p.newest >= arg(p.at + 1) or p.high + p.low == 0 then
+    p.high, p.low, p.newest = 0, 0, now
+  end
+  p.blocking = p.newest
+  return not less(arg(p.at + 2), arg(p.at + 3), p.high, p.low)
+end
+
+local function spentSince(p, i)
+  if i == p.stop then return 0, 0 end
+  local s = stamp(p.name, i)
+  return add(p.totalHigh, p.totalLow, -s[2], -s[3])
+end
+
+-- Returns the first stamp in the window from which at most the pair was spent.
+local function firstWithin(p, high, low)
+  return search(p.head, p.stop, function(i) return not less(high, low, spentSince(p, i)) end)
+end
+
+local function loadSliding(p)
+  local window = arg(p.at + 1)
+  p.totalHigh, p.totalLow, p.first, p.stop, p.newest = unpack(p.record, 3, 7)
+  p.head = search(p.first, p.stop, function(i) return now - stamp(p.name, i)[1] < window end)
+  p.high, p.low = spentSince(p, p.head)
+  p.blocking = now
+  if not less(arg(p.at + 2), arg(p.at + 3), p.high, p.low) then return true end
+  p.blocking = stamp(p.name, firstWithin(p, arg(p.at + 2), arg(p.at + 3)) - 1)[1]
+  return false
+end
+
+local fits = true
+for _, p in ipairs(policies) do
+  local load = p.kind == 'b' and loadBucket or p.kind == 'f' and loadFixed or loadSliding
+  fits = load(p) and fits
+end
+
+-- Spend or refund. Writes wait until the end, since two windows of one length
+-- share a record, and both must see it as it was.
+
+local writes, deletions = {'s', ''}, {}
+
+local function deleteStamps(p, from, to)
+  for i = from, to - 1 do deletions[#deletions + 1] = p.name .. ':' .. i end
+end
+
+local function spend(p)
+  if p.kind == 'b' then
+    p.debt = spanSum(p.debt, spanAt(p.at + 5), 1, p.denominator)
+    if op == 'spend' and spanLess(spanAt(p.at + 1), p.debt) then p.debt = spanAt(p.at + 1) end
+    return
+  end
+  local high, low = costHigh, costLow
+  if op == 'spend' then
+    local freeHigh, freeLow = add(arg(p.at + 2), arg(p.at + 3), -p.high, -p.low)
+    if less(freeHigh, freeLow, high, low) then high, low = freeHigh, freeLow end
+  end
+  p.high, p.low = add(p.high, p.low, high, low)
+  if p.kind == 's' and high + low > 0 then
+    writes[#writes + 1] = p.name .. ':' .. p.stop
+    writes[#writes + 1] = string.format('%.0f %.0f %.0f', now, p.totalHigh, p.totalLow)
+    p.totalHigh, p.totalLow = add(p.totalHigh, p.totalLow, high, low)
+    p.stop, p.newest = p.stop + 1, now
+  end
+end
+
+local function refund(p)
+  if p.kind == 'b' then
+    p.debt = spanSum(p.debt, spanAt(p.at + 5), -1, p.denominator)
+    return
+  end
+  local high, low = costHigh, costLow
+  if less(p.high, p.low, high, low) then high, low = p.high, p.low end
+  p.high, p.low = add(p.high, p.low, -high, -low)
+  if p.kind == 's' then
+    local stop = firstWithin(p, high, low)
+    deleteStamps(p, stop, math.min(p.stop, stop + MAX_DELETIONS)) -- later requests overwrite the rest
+    p.totalHigh, p.totalLow = add(p.totalHigh, p.totalLow, -high, -low)
+    p.stop = stop
+    if stop > p.head then p.newest = stamp(p.name, stop - 1)[1] end
+  end
+end
+
+local took = op == 'take' and fits
+local change = (took or op == 'spend') and spend or op == 'refund' and stored and refund
+if change then
+  for _, p in ipairs(policies) do change(p) end
+end
+
+-- Store the records, and let the key live until the last of them has refilled.
+
+local function formatRecord(p)
+  local refill, a, b, c, d, e, f = 0, p.high, p.low, p.newest, 0, 0, 0
+  if p.kind == 'b' then
+    a, b, c, d = unpack(p.debt)
+    e, f = unpack(p.denominator)
+    refill = a * BASE + b + math.min(1, c + d)
+  elseif p.high + p.low > 0 then
+    refill = arg(p.at + 1) - (now - p.newest)
+  end
+  if p.kind == 's' then
+    local first = math.min(p.head, p.first + MAX_DELETIONS)
+    deleteStamps(p, p.first, first)
+    a, b, c, d, e = p.totalHigh, p.totalLow, first, p.stop, p.newest
+  end
+  local refilledAt = refill > 0 and now + refill or 0
+  return string.format('%s %.0f %.0f %.0f %.0f %.0f %.0f %.0f %.0f\n', p.name, refilledAt, now, a, b, c, d, e, f), refilledAt
+end
+
+if change or outdated or stored and redis.call('PTTL', key) == -1 then
+  local lines, written, expiresAt = {string.format('%.0f\n', keepUntil)}, {}, keepUntil
+  for _, p in ipairs(policies) do
+    if not written[p.name] then
+      local line, refilledAt = formatRecord(p)
+      lines[#lines + 1] = line
+      written[p.name] = true
+      expiresAt = math.max(expiresAt, refilledAt)
+    end
+  end
+  for name, text in pairs(records) do -- those of other limiters
+    local refilledAt = not written[name] and numbers(text, 8)[1]
+    if refilledAt and math.max(refilledAt, keepUntil) > clock then
+      lines[#lines + 1] = name .. ' ' .. text .. '\n'
+      expiresAt = math.max(expiresAt, refilledAt)
+    end
+  end
+  writes[2] = table.concat(lines)
+  redis.call('HSET', key, unpack(writes))
+  for from = 1, #deletions, 1000 do -- unpack has a limit
+    redis.call('HDEL', key, unpack(deletions, from, math.min(from + 999, #deletions)))
+  end
+  local millis = math.max(0, math.min(math.ceil((expiresAt - clock) / 1000), 9e18))
+  redis.call('PEXPIRE', key, string.format('%.0f', millis)) -- 0 deletes the key
+end
+
+local reply = {took and 1 or 0, now - clock}
+for i, p in ipairs(policies) do
+  local j = 4 * i - 1
+  if p.kind == 'b' then
+    reply[j], reply[j + 1], reply[j + 2], reply[j + 3] = unpack(p.debt)
   else
-    local window, stop = arg(a + 1), s[j + 3]
-    local function since(i)
-      if i == stop then return 0, 0 end
-      return add(s[j], s[j + 1], -stamp(policy, i)[2], -stamp(policy, i)[3])
-    end
-    heads[policy] = search(s[j + 2], stop, function(i) return now - stamp(policy, i)[1] < window end)
-    high, low = since(heads[policy])
-    over, third = compare(high, low, a + 2), idle
-    if over > 0 then
-      local fits = search(heads[policy] + 1, stop, function(i)
-        local h, l = since(i)
-        return compare(h, l, a + 2) <= 0
-      end)
-      fourth = now - stamp(policy, fits - 1)[1]
-    end
+    reply[j], reply[j + 1], reply[j + 2], reply[j + 3] = p.high, p.low, now - p.newest, now - p.blocking
   end
-  reply[j + 1], reply[j + 2], reply[j + 3], reply[j + 4] = high, low, third, fourth
-  spend = spend and over <= 0
-end
-
-if spend then
-  local state, write, drop = {string.format('%.0f', now)}, {'s', ''}, {}
-  for policy, a in ipairs(starts) do
-    local j, kind = 4 * policy - 2, ARGV[a]
-    local high, low, third, fourth = reply[j + 1], reply[j + 2], reply[j + 3], reply[j + 4]
-    if kind == 'b' then
-      high, low = add(high, low, arg(a + 5), arg(a + 6))
-      third, fourth = add(third, fourth, arg(a + 7), arg(a + 8))
-      if compare(third, fourth, a + 9) >= 0 then
-        third, fourth = add(third, fourth, -arg(a + 9), -arg(a + 10))
-        high, low = add(high, low, 0, 1)
-      end
-      reply[j + 1], reply[j + 2], reply[j + 3], reply[j + 4] = high, low, third, fourth
-    elseif kind == 'f' then
-      high, low = add(high, low, nh, nl)
-      reply[j + 1], reply[j + 2] = high, low
-      third, fourth = now - third, 0
-    else
-      reply[j + 1], reply[j + 2] = add(high, low, nh, nl)
-      reply[j + 3] = 0
-      write[#write + 1] = policy .. ':' .. s[j + 3]
-      write[#write + 1] = string.format('%.0f %.0f %.0f', now, s[j], s[j + 1])
-      -- Old stamps go a few at a time, so that no call holds up the server.
-      third, fourth = math.min(heads[policy], s[j + 2] + 64), s[j + 3] + 1
-      for i = s[j + 2], third - 1 do drop[#drop + 1] = policy .. ':' .. i end
-      high, low = add(s[j], s[j + 1], nh, nl)
-    end
-    state[policy + 1] = string.format('%.0f %.0f %.0f %.0f', high, low, third, fourth)
-  end
-  reply[1], write[2] = 1, table.concat(state, ' ')
-  redis.call('HSET', key, unpack(write))
-  if #drop > 0 then redis.call('HDEL', key, unpack(drop)) end
-end
-
-if spend or stored and redis.call('PTTL', key) == -1 then
-  local refill = 0
-  for policy, a in ipairs(starts) do
-    local j = 4 * policy - 1
-    if ARGV[a] == 'b' then
-      refill = math.max(refill, reply[j] * BASE + reply[j + 1] + math.min(1, reply[j + 2] + reply[j + 3]))
-    elseif reply[j] + reply[j + 1] > 0 then
-      refill = math.max(refill, arg(a + 1) - reply[j + 2])
-    end
-  end
-  redis.call('PEXPIRE', key, string.format('%.0f', math.min(math.ceil((now - clock + refill) / 1000), 9e18)))
 end
 return reply

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,7 +39,9 @@ func (s site) each(args ...string) (replies []string) {
 func (s site) limiter(t *testing.T, policies ...ratelimit.Policy) (*redislimit.Limiter, func() string) {
 	var name atomic.Value
 	do := func(ctx context.Context, key string, args []string) (any, error) {
-		name.Store(key)
+		if strings.Contains(key, ":v2:") {
+			name.Store(key)
+		}
 		return s.do(ctx, key, args)
 	}
 	return testkit.Must(redislimit.New(do, t.Name(), policies...)), func() string { return name.Load().(string) }
@@ -96,6 +99,7 @@ var scenarios = []struct {
 	{"any key", anyKey},
 	{"flushed scripts", flushedScripts},
 	{"changed policies", changedPolicies},
+	{"counted failures", countedFailures},
 	{"expiry", expiry},
 	{"retry after", retryAfter},
 	{"foreign data", foreignData},
@@ -104,14 +108,14 @@ var scenarios = []struct {
 func fiftyCallers(t *testing.T, s site) {
 	const year = 365 * 24 * time.Hour
 	fixed, sliding, bucket := ratelimit.FixedWindow(37, year), ratelimit.SlidingWindow(37, year), ratelimit.TokenBucket(1, year, 37)
-	for _, policies := range [][]ratelimit.Policy{{fixed}, {sliding}, {bucket}, {ratelimit.FixedWindow(50, year), sliding, bucket}} {
+	for i, policies := range [][]ratelimit.Policy{{fixed}, {sliding}, {bucket}, {ratelimit.FixedWindow(50, year), sliding, bucket}} {
 		var passed [37]atomic.Int32 // by what they left
 		var callers sync.WaitGroup
 		for range 50 {
 			l, _ := s.limiter(t, policies...) // as if in a process of its own
 			callers.Go(func() {
 				for range 2 {
-					if d, err := l.Take(t.Context(), "k", 1); err != nil {
+					if d, err := l.Take(t.Context(), strconv.Itoa(i), 1); err != nil {
 						t.Error(err)
 					} else if d.Allowed {
 						passed[d.Remaining].Add(1)
@@ -163,21 +167,64 @@ func flushedScripts(t *testing.T, s site) {
 }
 
 func changedPolicies(t *testing.T, s site) {
-	a, b := ratelimit.FixedWindow(5, time.Hour), ratelimit.SlidingWindow(5, time.Hour)
-	deploys := [][]ratelimit.Policy{
-		{a}, {b}, {a, b}, {ratelimit.FixedWindow(6, time.Hour)}, {ratelimit.FixedWindow(5, 2*time.Hour)},
-		{ratelimit.TokenBucket(5, time.Hour, 5)}, {ratelimit.TokenBucket(7, time.Hour, 5)},
-	}
-	for _, policies := range deploys {
-		l, _ := s.limiter(t, policies...)
-		if got, want := take(t, l, "k", 5), testkit.Must(testkit.Must(ratelimit.New(policies...)).Take(5)); got != want {
-			t.Errorf("%v began with %+v, want %+v", policies, got, want)
+	const year = 365 * 24 * time.Hour
+	fixed, sliding, bucket := ratelimit.FixedWindow, ratelimit.SlidingWindow, ratelimit.TokenBucket
+	for i, deploy := range []struct {
+		policies []ratelimit.Policy
+		left     []int // after one more request
+	}{
+		{[]ratelimit.Policy{fixed(5, year)}, []int{4}},
+		{[]ratelimit.Policy{sliding(5, year), fixed(5, year)}, []int{4, 3}},
+		{[]ratelimit.Policy{fixed(50, year), bucket(1, year, 5), sliding(9, year)}, []int{47, 4, 7}},
+		{[]ratelimit.Policy{bucket(7, year, 20), fixed(5, 2*year)}, []int{18, 4}},
+		{[]ratelimit.Policy{fixed(5, year), bucket(1, year, 5)}, []int{1, 2}}, // rolled back
+		{[]ratelimit.Policy{fixed(2, year), sliding(5, year)}, []int{0, 3}},   // in debt, and so denied
+	} {
+		l, _ := s.limiter(t, deploy.policies...)
+		take(t, l, "k", 1)
+		if got := remaining(t, l, "k"); !slices.Equal(got, deploy.left) {
+			t.Errorf("deploy %d, %v: %v left, want %v", i, deploy.policies, got, deploy.left)
 		}
 	}
-	for _, policies := range append(deploys, []ratelimit.Policy{b, a}) { // rolled back, or merely reordered
-		if l, _ := s.limiter(t, policies...); take(t, l, "k", 5).Allowed {
-			t.Errorf("%v forgot what it had spent", policies)
-		}
+}
+
+func remaining(t *testing.T, l *redislimit.Limiter, key string) (left []int) {
+	t.Helper()
+	decisions, err := l.Peek(t.Context(), key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, d := range decisions {
+		left = append(left, d.Remaining)
+	}
+	return left
+}
+
+// Fifty logins at once, of which the good ones give their attempt back.
+func countedFailures(t *testing.T, s site) {
+	l, name := s.limiter(t, ratelimit.SlidingWindow(5, time.Hour), ratelimit.TokenBucket(1, time.Hour, 9), ratelimit.FixedWindow(20, time.Hour))
+	var failures atomic.Int32
+	var attempts sync.WaitGroup
+	for i := range 50 {
+		attempts.Go(func() {
+			d, err := l.Take(t.Context(), "k", 1)
+			if d.Allowed && i%3 == 0 {
+				err = l.Adjust(t.Context(), "k", -1)
+			} else if d.Allowed {
+				failures.Add(1)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	attempts.Wait()
+	n := int(failures.Load())
+	if got := remaining(t, l, "k"); n > 5 || !slices.Equal(got, []int{5 - n, 9 - n, 20 - n}) {
+		t.Errorf("after %d failures, %v left", n, got)
+	}
+	if err := l.Reset(t.Context(), "k"); err != nil || s.command(t, "EXISTS", name()) != int64(0) {
+		t.Errorf("Reset gave %v, or left the key", err)
 	}
 }
 
@@ -186,7 +233,8 @@ func expiry(t *testing.T, s site) {
 		ratelimit.FixedWindow(2, time.Hour), ratelimit.SlidingWindow(2, time.Hour), ratelimit.TokenBucket(2, time.Hour, 2),
 	} {
 		l, name := s.limiter(t, policy, ratelimit.FixedWindow(9, time.Minute))
-		if take(t, l, "k", 0); s.command(t, "EXISTS", name()) != int64(0) {
+		take(t, l, "k", 0)
+		if s.command(t, "EXISTS", name()) != int64(0) {
 			t.Errorf("%v: looking made a key", policy)
 		}
 		start := time.Now()
@@ -198,6 +246,7 @@ func expiry(t *testing.T, s site) {
 			}
 			s.command(t, "PERSIST", name()) // even a denial must put that right
 		}
+		s.command(t, "DEL", name())
 	}
 }
 
@@ -213,7 +262,8 @@ func retryAfter(t *testing.T, s site) {
 			d = take(t, l, "k", 1)
 		}
 		time.Sleep(d.RetryAfter)
-		if d = take(t, l, "k", 1); !d.Allowed {
+		d = take(t, l, "k", 1)
+		if !d.Allowed {
 			t.Errorf("%v: the retry got %+v", policy, d)
 		}
 		time.Sleep(d.ResetAfter + 3*time.Millisecond)
@@ -225,7 +275,7 @@ func retryAfter(t *testing.T, s site) {
 
 func foreignData(t *testing.T, s site) {
 	l, name := s.limiter(t, ratelimit.SlidingWindow(5, time.Hour))
-	for i, damage := range [][]string{{"SET", "7"}, {"HSET", "s", "1 2 3"}, {"HDEL", "1:0"}} {
+	for i, damage := range [][]string{{"SET", "7"}, {"HSET", "s", "1 2 3"}, {"HDEL", "s3600000000000:0"}} {
 		key := strconv.Itoa(i)
 		take(t, l, key, 1)
 		s.command(t, append([]string{damage[0], name()}, damage[1:]...)...)
@@ -329,7 +379,8 @@ func stalled(t *testing.T, sites []site) {
 		}))(http.NotFoundHandler())
 		for _, want := range []int{http.StatusNotFound, http.StatusTooManyRequests} {
 			w := httptest.NewRecorder()
-			if limited.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil)); w.Code != want {
+			limited.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+			if w.Code != want {
 				t.Errorf("%s: the middleware answered %d, want %d", clients.All[i].Name, w.Code, want)
 			}
 		}

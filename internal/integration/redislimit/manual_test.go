@@ -107,7 +107,8 @@ func TestManualShares(t *testing.T) {
 	answersWith := func(limit string) bool {
 		for range 50 {
 			w := httptest.NewRecorder()
-			if instance.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil)); w.Header().Get("RateLimit-Limit") == limit {
+			instance.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+			if w.Header().Get("RateLimit-Limit") == limit {
 				return true
 			}
 		}
@@ -116,7 +117,8 @@ func TestManualShares(t *testing.T) {
 	if !answersWith("20") {
 		t.Error("the shared limit never applied")
 	}
-	if server.Stop(); !answersWith("4") {
+	server.Stop()
+	if !answersWith("4") {
 		t.Error("the local limit never applied")
 	}
 }

@@ -1,4 +1,4 @@
-package limit
+package uint128
 
 import (
 	"math"
@@ -6,14 +6,15 @@ import (
 	"testing"
 )
 
-func TestWide(t *testing.T) {
+func TestAgainstBigIntegers(t *testing.T) {
 	number := func(n uint64) *big.Int { return new(big.Int).SetUint64(n) }
-	exact := func(x Wide) *big.Int { return new(big.Int).Add(new(big.Int).Lsh(number(x.Hi), 64), number(x.Lo)) }
+	exact := func(x Int) *big.Int { return new(big.Int).Add(new(big.Int).Lsh(number(x.Hi), 64), number(x.Lo)) }
 	edges := []uint64{0, 1, 3, 1000, 1 << 32, 1<<53 + 1, math.MaxInt64, math.MaxUint64}
-	var values []Wide
+	var values []Int
 	for _, a := range edges {
 		for _, b := range edges[:len(edges)-1] {
-			if values = append(values, Mul(a, b)); exact(Mul(a, b)).Cmp(new(big.Int).Mul(number(a), number(b))) != 0 {
+			values = append(values, Mul(a, b))
+			if exact(Mul(a, b)).Cmp(new(big.Int).Mul(number(a), number(b))) != 0 {
 				t.Errorf("Mul(%d, %d) = %v", a, b, Mul(a, b))
 			}
 		}
@@ -31,12 +32,12 @@ func TestWide(t *testing.T) {
 		}
 		for _, d := range edges[1:] {
 			q, r := x.Div(d)
-			if r >= d || q.Times(d).Plus(Wide{Lo: r}) != x {
+			if r >= d || q.Times(d).Plus(Int{Lo: r}) != x {
 				t.Errorf("%v.Div(%d) = %v, %d", x, d, q, r)
 			}
 			up := new(big.Int).Div(new(big.Int).Add(exact(x), number(d-1)), number(d))
-			if got := x.divUp(d); up.IsUint64() && got != up.Uint64() || !up.IsUint64() && got != math.MaxUint64 {
-				t.Errorf("%v.divUp(%d) = %d, want %v", x, d, got, up)
+			if got := x.DivUp(d); up.IsUint64() && got != up.Uint64() || !up.IsUint64() && got != math.MaxUint64 {
+				t.Errorf("%v.DivUp(%d) = %d, want %v", x, d, got, up)
 			}
 		}
 	}
