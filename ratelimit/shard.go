@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/marrow/marrow/internal/keyindex"
+	"github.com/marrow/marrow/ratelimit/internal/keyindex"
 	"github.com/marrow/marrow/ratelimit/internal/rule"
 )
 

@@ -27,19 +27,23 @@ var Rows = []measure.Row{
 	single("allow; sliding window, all cores", true, plenty, sliding),
 	{
 		Package: "ratelimit", Work: "allow; 1M keys", Peer: "go-limiter",
-		Size: 1_000_000, Other: 100_000, Ours: keyed(false, time.Hour, ours), Theirs: keyed(false, time.Hour, theirs),
+		Size: 1_000_000, Other: 100_000, Ours: keyed(false, time.Hour, ours), Theirs: keyed(false, time.Hour, theirs), Agree: keyedAgree,
+	},
+	{
+		Package: "ratelimit", Work: "allow; 1M mixed keys", Peer: "go-limiter",
+		Size: 1_000_000, Ours: keyedOn(testkit.MixedKeys, false, time.Hour, ours), Theirs: keyedOn(testkit.MixedKeys, false, time.Hour, theirs), Agree: keyedAgree,
 	},
 	{
 		Package: "ratelimit", Work: "allow; 1M keys, all cores", Peer: "go-limiter",
-		Size: 1_000_000, Ours: keyed(true, time.Hour, ours), Theirs: keyed(true, time.Hour, theirs),
+		Size: 1_000_000, Ours: keyed(true, time.Hour, ours), Theirs: keyed(true, time.Hour, theirs), Agree: keyedAgree,
 	},
 	{
 		Package: "ratelimit", Work: "allow; 1M keys that refill between requests, which we sweep and the peer keeps", Peer: "go-limiter",
-		Size: 1_000_000, Ours: keyed(false, time.Minute, ours), Theirs: keyed(false, time.Minute, theirs),
+		Size: 1_000_000, Ours: keyed(false, time.Minute, ours), Theirs: keyed(false, time.Minute, theirs), Agree: keyedAgree,
 	},
 	{
 		Package: "ratelimit", Work: "memory; 1M keys, without the keys' text", Peer: "go-limiter", Unit: "bytes",
-		Size: 1_000_000, Other: 100_000, Rounds: 1, Ours: memory(ours), Theirs: memory(theirs),
+		Size: 1_000_000, Other: 100_000, Rounds: 1, Ours: memory(ours), Theirs: memory(theirs), Agree: keyedAgree,
 	},
 }
 
@@ -70,7 +74,23 @@ func single(work string, contend bool, limit int, policy func(int) ratelimit.Pol
 		Theirs: func(calls int) measure.Round {
 			return round(calls, rate.NewLimiter(rate.Limit(float64(limit)/period.Seconds()), limit).Allow)
 		},
+		Agree: func(calls int) error { return singleAgree(calls, limit, policy(limit)) },
 	}
+}
+
+// singleAgree gives both sides the same times: three requests at once, and then a
+// pause in which either algorithm refills.
+func singleAgree(calls, limit int, policy ratelimit.Policy) error {
+	our := testkit.Must(ratelimit.New(policy))
+	their := rate.NewLimiter(rate.Limit(float64(limit)/period.Seconds()), limit)
+	ourAnswers, theirAnswers := make([]bool, calls), make([]bool, calls)
+	start := time.Now()
+	for i := range calls {
+		now := start.Add(time.Duration(i/3) * (period + time.Microsecond))
+		ourAnswers[i] = testkit.Must(our.TakeAt(now, 1)).Allowed
+		theirAnswers[i] = their.AllowN(now, 1)
+	}
+	return measure.Same(ourAnswers, theirAnswers)
 }
 
 // timed times operations 0 to n, on one core or split between all.
@@ -112,10 +132,33 @@ func filled(allow func(string) bool, keys []string) func(string) bool {
 	return allow
 }
 
+// keyedAgree asks for each key once, and for one in a thousand past its limit. Nothing
+// refills in that time, so the peer's windows and our buckets must answer alike.
+func keyedAgree(n int) error {
+	keys := testkit.MixedKeys(1, n)
+	answers := func(limiter keyedLimiter) (allowed []bool) {
+		allow := limiter(1000 * time.Hour)
+		for i, key := range keys {
+			allowed = append(allowed, allow(key))
+			if i%1000 == 0 {
+				for range 110 {
+					allowed = append(allowed, allow(key))
+				}
+			}
+		}
+		return allowed
+	}
+	return measure.Same(answers(ours), answers(theirs))
+}
+
 func keyed(contend bool, per time.Duration, limiter keyedLimiter) func(int) measure.Round {
+	return keyedOn(testkit.Keys, contend, per, limiter)
+}
+
+func keyedOn(keys func(seed uint64, n int) []string, contend bool, per time.Duration, limiter keyedLimiter) func(int) measure.Round {
 	return func(n int) measure.Round {
 		// Requests bring their own copy of a key, in no particular order.
-		allow, requests := filled(limiter(per), testkit.Shuffled(testkit.Keys(1, n))), testkit.Keys(1, n)
+		allow, requests := filled(limiter(per), testkit.Shuffled(keys(1, n))), keys(1, n)
 		part, start := n/10, 0 // each round takes the next tenth
 		round := timed(contend, part, func(from, to int) (passed int) {
 			for _, key := range requests[start+from : start+to] {

@@ -4,9 +4,10 @@
 // hold 32 bits of hash and an entry's number.
 package keyindex
 
-import "slices"
-
 // An Index maps hashes to entry numbers. The zero Index is empty.
+//
+// Invariant: no empty slot lies between a slot and its home, the position that its
+// hash gives. So a search stops at the first empty slot, and there are no tombstones.
 type Index struct {
 	slots []uint64 // hash<<32 | entry+1, or 0; a power of two of them
 	count int
@@ -18,13 +19,16 @@ func (x *Index) Len() int { return x.count }
 // Next returns an entry that has the hash, or -1 if there are no more. Start
 // with from = hash, and go on with from = next.
 func (x *Index) Next(hash, from uint32) (entry int, next uint32) {
-	for mask := uint32(len(x.slots) - 1); x.count > 0; from++ {
-		slot := x.slots[from&mask]
+	if x.count == 0 {
+		return -1, 0
+	}
+	mask := uint32(len(x.slots) - 1)
+	for i := from; ; i++ {
+		slot := x.slots[i&mask]
 		if slot == 0 || uint32(slot>>32) == hash {
-			return int(uint32(slot)) - 1, from + 1
+			return int(uint32(slot)) - 1, i + 1 // an empty slot gives -1
 		}
 	}
-	return -1, 0
 }
 
 // Add records an entry that is not yet in the index.
@@ -52,18 +56,17 @@ func (x *Index) Delete(hash uint32, entry int) {
 		}
 		gap = (gap + 1) & mask
 	}
-	// A later slot of the run moves into the gap if its probe passes there.
+	// Backward shift: a later slot of the run moves into the gap if the gap lies
+	// between that slot and its home.
 	for i := (gap + 1) & mask; x.slots[i] != 0; i = (i + 1) & mask {
 		if home := uint32(x.slots[i] >> 32); (i-home)&mask >= (i-gap)&mask {
-			x.slots[gap], gap = x.slots[i], i
+			x.slots[gap] = x.slots[i]
+			gap = i
 		}
 	}
 	x.slots[gap] = 0
 	x.count--
 }
-
-// Clone returns an independent copy.
-func (x *Index) Clone() Index { return Index{slices.Clone(x.slots), x.count} }
 
 func slotOf(hash uint32, entry int) uint64 { return uint64(hash)<<32 | uint64(entry+1) }
 
