@@ -9,23 +9,24 @@ import "sync/atomic"
 // Loops are reads and may run at once, so the two fields that they change are atomic.
 // The built-in map is changed only by writes, which have the caller's lock.
 type loopLog[K comparable] struct {
-	running atomic.Int32
+	// running counts the loops. It is no atomic.Int32, whose Load is not inlined in Set.
+	running int32
 	// added has the version that the map reached with each key that was added while
 	// a loop ran. It is nil when none runs.
 	added atomic.Pointer[map[K]uint64]
 }
 
-func (l *loopLog[K]) begin() { l.running.Add(1) }
+func (l *loopLog[K]) begin() { atomic.AddInt32(&l.running, 1) }
 
 func (l *loopLog[K]) end() {
-	stillRunning := l.running.Add(-1)
+	stillRunning := atomic.AddInt32(&l.running, -1)
 	if stillRunning == 0 && l.added.Load() != nil {
 		l.added.Store(nil)
 	}
 }
 
 // active reports whether a loop is running, so that writes must be logged.
-func (l *loopLog[K]) active() bool { return l.running.Load() > 0 }
+func (l *loopLog[K]) active() bool { return atomic.LoadInt32(&l.running) > 0 }
 
 // record logs the addition of key.
 func (l *loopLog[K]) record(key K, version uint64) {

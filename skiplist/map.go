@@ -36,6 +36,10 @@ func (m *Map[K, V]) Get(key K) (V, bool) {
 // Set stores value under key and returns the value that it replaces. An equal
 // key that is already there stays.
 func (m *Map[K, V]) Set(key K, value V) (prev V, present bool) {
+	appended := bptree.Append(&m.tree, key, value)
+	if appended {
+		return prev, false
+	}
 	path, e := bptree.Find(&m.tree, key)
 	return set(&m.tree, path, e, key, value)
 }

@@ -34,6 +34,33 @@ func Find[K cmp.Ordered, V any](t *Tree[K, V], key K) (p Path[K], e *Entry[K, V]
 	return result(p.then(slot), &leaf[slot], cmp.Compare(leaf[slot].Key, key))
 }
 
+// Append is a short cut for keys that come in order, as times and ids do. If key is
+// above all others and the last leaf need not split, it adds the entry without a
+// search. It reports whether it did.
+func Append[K cmp.Ordered, V any](t *Tree[K, V], key K, value V) bool {
+	if t.height == 0 { // a root leaf may have to grow
+		return false
+	}
+	leaf := &t.root
+	for range t.height {
+		leaf = lastChild[K](leaf)
+	}
+	above := entries[K, V](leaf)[leaf.len-1].Key < key // false for NaN
+	if !above || leaf.len+1 == nodeCap {
+		return false
+	}
+	for to := &t.root; to != leaf; to = lastChild[K](to) {
+		to.count++
+	}
+	leaf.count++
+	leaf.len++
+	entries[K, V](leaf)[leaf.len-1] = Entry[K, V]{value, key}
+	t.writes++
+	return true
+}
+
+func lastChild[K any](index *link) *link { return &entries[K, link](index)[index.len-1].Value }
+
 // result turns the floor in a leaf into a search's result, given how its key
 // compares with the one sought.
 func result[K, V any](p Path[K], floor *Entry[K, V], order int) (Path[K], *Entry[K, V]) {

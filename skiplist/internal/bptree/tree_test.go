@@ -63,8 +63,11 @@ func checkSpare[X comparable](to *link, capacity int) error {
 }
 
 func insert(l *Tree[int, int], key int) {
-	s, _ := Find(l, key)
-	l.Insert(s, key, key)
+	appended := Append(l, key, key)
+	if !appended {
+		s, _ := Find(l, key)
+		l.Insert(s, key, key)
+	}
 }
 
 // orders returns ways to go through the numbers below n.
