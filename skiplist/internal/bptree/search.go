@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"unsafe"
-
-	"github.com/marrow/marrow/internal/prefetch"
 )
 
 // Each search takes, in every node on its way down, the floor of the key: the
@@ -129,7 +127,7 @@ func FindFunc[K, V any](t *Tree[K, V], key K, compare func(a, b K) int) (p Path[
 		to = &index[slot].Value
 	}
 	leaf := entries[K, V](to)
-	prefetch.Slice(leaf) // a binary search would wait for one cache miss after another
+	prefetchLeaf(leaf) // a binary search would wait for one cache miss after another
 	slot := floorFunc(leaf, key, compare)
 	return result(p.then(slot), &leaf[slot], compare(leaf[slot].Key, key))
 }

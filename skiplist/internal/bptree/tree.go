@@ -154,8 +154,16 @@ func (t *Tree[K, V]) leafAt(rank int) (p Path[K], leaf []Entry[K, V]) {
 // rank's slot. They are valid for as long as [Tree.Writes] stays the same.
 func (t *Tree[K, V]) Leaf(rank int) (leaf []Entry[K, V], slot int) {
 	p, leaf := t.leafAt(rank)
-	prefetch.Slice(leaf)
+	prefetchLeaf(leaf)
 	return leaf, p.slot(0)
+}
+
+// prefetchLeaf asks for all of a leaf at once, so that its cache misses overlap. With
+// entries larger than a cache line, most of that would never be read.
+func prefetchLeaf[K, V any](leaf []Entry[K, V]) {
+	if unsafe.Sizeof(leaf[0]) <= 64 {
+		prefetch.Slice(leaf)
+	}
 }
 
 // Writes returns a number that changes whenever an entry may have moved.
