@@ -4,19 +4,28 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
 // BenchmarkAdd fills an empty sketch.
 func BenchmarkAdd(b *testing.B) {
 	for _, n := range []int{10, 2000, 100_000} {
-		b.Run(fmt.Sprint("n=", n), func(b *testing.B) {
-			keys := testkit.Keys(1, n)
-			b.ReportAllocs()
-			for b.Loop() {
-				new(Sketch).AddStringBatch(keys)
+		keys := testkit.MixedKeys(1, n)
+		run := func(op string, fill func(s *Sketch)) {
+			b.Run(fmt.Sprintf("op=%s/n=%d", op, n), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					fill(new(Sketch))
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(n), "ns/key")
+			})
+		}
+		run("batch", func(s *Sketch) { s.AddStringBatch(keys) })
+		run("single", func(s *Sketch) {
+			for _, key := range keys {
+				s.AddString(key)
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(n), "ns/key")
 		})
 	}
 }
@@ -44,15 +53,15 @@ func BenchmarkSketch(b *testing.B) {
 
 func BenchmarkKernels(b *testing.B) {
 	x, y := randomize(1, make([]byte, 1<<14), 20), randomize(2, make([]byte, 1<<14), 20)
-	for _, v := range variants {
-		b.Run("op=maximum/impl="+v.name, func(b *testing.B) {
+	for _, set := range isa.Variants() {
+		b.Run("op=maximum/isa="+set.String(), func(b *testing.B) {
 			for b.Loop() {
-				v.maximum(x, y)
+				maximum(set, x, y)
 			}
 		})
-		b.Run("op=weigh/impl="+v.name, func(b *testing.B) {
+		b.Run("op=weigh/isa="+set.String(), func(b *testing.B) {
 			for b.Loop() {
-				v.weigh(x)
+				weigh(set, x)
 			}
 		})
 	}

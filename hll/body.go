@@ -46,10 +46,13 @@ func (s *Sketch) appendRuns(dst []byte) (out []byte, ok bool) {
 			return dst, false
 		}
 		op := opRank | (rank-1)<<2
-		if last := len(dst) - 1; next > 0 && index == next && dst[last]-op < maxRankRun-1 {
-			dst[last]++ // the same rank again, and its run has room
+		// The last opcode is op plus 0 to 3 if it is a run of this rank.
+		last := len(dst) - 1
+		if next > 0 && index == next && dst[last]-op < maxRankRun-1 {
+			dst[last]++ // the same rank again, and its run is not at its longest
 		} else {
-			dst = append(appendZeros(dst, int(index-next)), op)
+			dst = appendZeros(dst, int(index-next))
+			dst = append(dst, op)
 		}
 		next = index + 1
 	}
@@ -70,7 +73,7 @@ func appendZeros(dst []byte, n int) []byte {
 }
 
 func (s *Sketch) appendPacked(dst []byte) []byte {
-	unpacked := *s // a copy, since storing is a read
+	unpacked := Sketch{sketchState: s.sketchState} // storing is a read, so s stays sparse
 	unpacked.makeDense()
 	dst = slices.Grow(dst, s.packedSize())
 	for r := unpacked.dense; len(r) >= 4; r = r[4:] {
@@ -97,7 +100,11 @@ func (s *Sketch) readPacked(body []byte) error {
 	s.makeDense()
 	const mask = 1<<registerBits - 1
 	for r, b := s.dense, body; len(r) >= 4 && len(b) >= 3; r, b = r[4:], b[3:] {
-		r[0], r[1], r[2], r[3] = b[0]&mask, (b[0]>>6|b[1]<<2)&mask, (b[1]>>4|b[2]<<4)&mask, b[2]>>2
+		word := uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16 // four registers
+		r[0] = byte(word) & mask
+		r[1] = byte(word>>6) & mask
+		r[2] = byte(word>>12) & mask
+		r[3] = byte(word >> 18)
 	}
 	return nil
 }
@@ -109,9 +116,11 @@ func (s *Sketch) readRuns(body []byte) error {
 		run, rank := int(op%maxShortZeros)+1, uint8(0)
 		switch {
 		case op >= opRank:
-			run, rank = int(op%maxRankRun)+1, op>>2%maxRunRank+1
+			run = int(op%maxRankRun) + 1
+			rank = (op-opRank)>>2 + 1
 		case op >= opLongZeros:
-			if i++; i == len(body) {
+			i++
+			if i == len(body) {
 				return fmt.Errorf("%w: the last run is cut short", ErrCorrupt)
 			}
 			run = int(op-opLongZeros)<<8 + int(body[i]) + 1

@@ -21,8 +21,12 @@
 // A sketch starts sparse, as a sorted list of its registers that are not zero,
 // four bytes each. It turns dense, one byte a register, when the list grows
 // long. No result depends on the form. Add takes constant time on a dense
-// sketch; Merge and Estimate make one pass over the registers, with AVX2 where
-// the processor has it.
+// sketch; Merge and Estimate make one pass over the registers, with AVX2 or NEON
+// where the processor has it. The batch methods hash many keys at a time (see
+// internal/batchhash).
+//
+// [EstimateUnion] counts the keys of several sketches together, and
+// [EstimateIntersection] those that two have in common.
 //
 // A sketch cannot tell whether it has seen a given key; use a Bloom filter for
 // that, and a bitmap for exact counts of dense ids. The hash is fixed and
@@ -32,7 +36,7 @@
 // A write needs the caller's lock.
 //
 // The sketch is from Flajolet, Fusy, Gandouet and Meunier, "HyperLogLog" (2007).
-// The estimator is from Ertl, "New cardinality estimation algorithms for
-// HyperLogLog sketches" (2017). It runs high by about 1/2^precision, which
+// The estimators are from Ertl, "New cardinality estimation algorithms for
+// HyperLogLog sketches" (2017). Estimate runs high by about 1/2^precision, which
 // matters only at the lowest precisions.
 package hll

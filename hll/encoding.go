@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
+
+	"github.com/marrow/marrow/internal/envelope"
+	"github.com/marrow/marrow/internal/textform"
 )
 
 // Precision 14 is stored as Redis's string:
@@ -32,13 +34,11 @@ const (
 	redisHeaderSize = 16
 	staleCount      = 1 << 63
 
-	ownMagic      = "MHLL"
-	ownVersion    = 1
-	ownHeaderSize = 7
-
 	formPacked = 0
 	formRuns   = 1
 )
+
+var ownFormat = envelope.Format{Magic: "MHLL", Version: 1, Corrupt: ErrCorrupt, Unsupported: ErrUnsupported}
 
 // runLimit is a quarter of the packed size, or for precision 14 what Redis's
 // default hll-sparse-max-bytes allows.
@@ -49,8 +49,6 @@ func (s *Sketch) runLimit() int {
 	return s.packedSize() / 4
 }
 
-func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
-
 // MarshalBinary returns the stored form: Redis's string at precision 14, and a
 // format of this package's own otherwise. Sketches with the same registers give
 // the same bytes, however they came by them. The error is always nil.
@@ -58,17 +56,38 @@ func (s *Sketch) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil) }
 
 // AppendBinary appends the bytes of [Sketch.MarshalBinary] to dst.
 func (s *Sketch) AppendBinary(dst []byte) ([]byte, error) {
-	start := len(dst)
 	if s.Precision() == redisPrecision {
-		dst = append(append(dst, redisMagic...), 0, 0, 0, 0)
-		dst, form := s.appendBody(binary.LittleEndian.AppendUint64(dst, staleCount))
-		dst[start+len(redisMagic)] = form
-		return dst, nil
+		return s.appendRedis(dst), nil
 	}
-	dst, form := s.appendBody(append(append(dst, ownMagic...), ownVersion, s.precision, 0))
-	dst[start+ownHeaderSize-1] = form
-	return binary.LittleEndian.AppendUint32(dst, checksum(dst[start:])), nil
+	return s.appendOwn(dst), nil
 }
+
+func (s *Sketch) appendRedis(dst []byte) []byte {
+	dst = append(dst, redisMagic...)
+	formAt := len(dst) // the form is known only once the body is written
+	dst = append(dst, 0, 0, 0, 0)
+	dst = binary.LittleEndian.AppendUint64(dst, staleCount)
+	dst, form := s.appendBody(dst)
+	dst[formAt] = form
+	return dst
+}
+
+func (s *Sketch) appendOwn(dst []byte) []byte {
+	start := len(dst)
+	dst = ownFormat.Begin(dst)
+	dst = append(dst, s.precision, 0)
+	formAt := len(dst) - 1
+	dst, form := s.appendBody(dst)
+	dst[formAt] = form
+	return envelope.Seal(dst, start)
+}
+
+// MarshalText returns the bytes of [Sketch.MarshalBinary] in base64, which is how
+// encoding/json stores the sketch.
+func (s sketchState) MarshalText() ([]byte, error) { return textform.Marshal(&Sketch{sketchState: s}) }
+
+// UnmarshalText is [Sketch.UnmarshalBinary] for the result of MarshalText.
+func (s *Sketch) UnmarshalText(text []byte) error { return textform.Unmarshal(s, text, ErrCorrupt) }
 
 // UnmarshalBinary replaces the sketch, precision included, with a copy of the
 // one in data. It reads both of Redis's encodings and ignores their cached
@@ -78,30 +97,31 @@ func (s *Sketch) UnmarshalBinary(data []byte) (err error) {
 	switch {
 	case len(data) >= redisHeaderSize && bytes.HasPrefix(data, []byte(redisMagic)):
 		err = loaded.readBody(data[len(redisMagic)], data[redisHeaderSize:])
-	case len(data) >= ownHeaderSize+crc32.Size && bytes.HasPrefix(data, []byte(ownMagic)):
+	case bytes.HasPrefix(data, []byte(ownFormat.Magic)):
 		err = loaded.readOwn(data)
 	default:
 		err = fmt.Errorf("%w: %d bytes do not start with a sketch's header", ErrCorrupt, len(data))
 	}
 	if err == nil {
-		*s = loaded
+		s.sketchState = loaded.sketchState
 	}
 	return err
 }
 
 func (s *Sketch) readOwn(data []byte) error {
-	data, sum := data[:len(data)-crc32.Size], data[len(data)-crc32.Size:]
-	version, precision, form := data[4], data[5], data[6]
-	switch {
-	case checksum(data) != binary.LittleEndian.Uint32(sum):
-		return fmt.Errorf("%w: wrong checksum", ErrCorrupt)
-	case version != ownVersion:
-		return fmt.Errorf("%w: version %d", ErrUnsupported, version)
-	case precision < minPrecision || precision > maxPrecision || precision == redisPrecision:
+	body, err := ownFormat.Open(data)
+	if err != nil {
+		return err
+	}
+	if len(body) < 2 {
+		return fmt.Errorf("%w: only %d bytes", ErrCorrupt, len(data))
+	}
+	precision, form := body[0], body[1]
+	if precision < minPrecision || precision > maxPrecision || precision == redisPrecision {
 		return fmt.Errorf("%w: precision %d", ErrCorrupt, precision)
 	}
 	s.precision = precision
-	if err := s.readBody(form, data[ownHeaderSize:]); err != nil {
+	if err := s.readBody(form, body[2:]); err != nil {
 		return err
 	}
 	// Redis's strings are spared this check, as Redis accepts any rank.

@@ -2,13 +2,13 @@ package hll
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/marrow/marrow/internal/envelope"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -32,12 +32,12 @@ func TestStoredGolden(t *testing.T) {
 // sealed returns our own envelope with a correct checksum.
 func sealed(version, precision, form byte, body ...byte) []byte {
 	data := append([]byte{'M', 'H', 'L', 'L', version, precision, form}, body...)
-	return binary.LittleEndian.AppendUint32(data, checksum(data))
+	return envelope.Seal(data, 0)
 }
 
 func TestStoredDamageIsRefused(t *testing.T) {
 	damaged := [][]byte{
-		sealed(1, 3, formRuns, 7), sealed(1, 19, formRuns), sealed(1, 14, formRuns, 0x7f, 0xff), sealed(1, 4, 2, 15),
+		envelope.Seal([]byte("MHLL\x01\x0a"), 0), sealed(1, 3, formRuns, 7), sealed(1, 19, formRuns), sealed(1, 14, formRuns, 0x7f, 0xff), sealed(1, 4, 2, 15),
 		sealed(1, 4, formRuns, 16), sealed(1, 4, formPacked, bytes.Repeat([]byte{0xff}, 12)...), // rank 63 of at most 61
 	}
 	for _, s := range []*Sketch{sketchOf(14, testkit.Keys(1, 20)), sketchOf(14, testkit.Keys(1, 3000)), sketchOf(6, testkit.Keys(1, 500))} {
@@ -63,9 +63,18 @@ func TestStoredDamageIsRefused(t *testing.T) {
 }
 
 func TestStoredSaturatedRegisters(t *testing.T) {
-	s := &Sketch{dense: bytes.Repeat([]byte{51}, 1<<14)}
+	s := new(Sketch)
+	s.dense = bytes.Repeat([]byte{51}, 1<<14)
 	if got := s.Estimate(); got != math.MaxUint64 {
 		t.Errorf("estimate %d", got)
+	}
+}
+
+func TestStoredInJSON(t *testing.T) {
+	for _, s := range []*Sketch{{}, sketchOf(10, testkit.Keys(1, 30)), sketchOf(14, testkit.Keys(1, 5000))} {
+		if loaded := testkit.ViaJSON(t, s, ErrCorrupt); !bytes.Equal(stored(loaded), stored(s)) {
+			t.Errorf("%v came back as %v", s, loaded)
+		}
 	}
 }
 
@@ -76,8 +85,8 @@ func FuzzUnmarshalBinary(f *testing.F) {
 	f.Add(stored(sketchOf(14, testkit.Keys(1, 3000))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		inputs := [][]byte{data}
-		if n := len(data) - 4; n >= ownHeaderSize { // or no change would get past the checksum
-			inputs = append(inputs, sealed(data[4], data[5], data[6], data[ownHeaderSize:n]...))
+		if n := len(data) - 4; n >= 7 { // or no change would get past the checksum
+			inputs = append(inputs, sealed(data[4], data[5], data[6], data[7:n]...))
 		}
 		for _, input := range inputs {
 			var s, again Sketch

@@ -1,6 +1,10 @@
 package hll
 
-import "math"
+import (
+	"math"
+
+	"github.com/marrow/marrow/internal/isa"
+)
 
 // Every product that feeds a sum in this file is wrapped in float64(). That
 // forbids a fused multiply-add, whose single rounding would make estimates
@@ -27,7 +31,7 @@ func (s *Sketch) harmonicSum() (sum, zeros float64) {
 	// While ranks are low the sum has no more bits than a float64 holds. The
 	// order of its terms cannot matter then, and a kernel may pick its own.
 	if s.dense != nil {
-		if weight, empty, low := weigh(s.dense); low {
+		if weight, empty, low := weigh(isa.Best, s.dense); low {
 			return float64(weight-empty<<lowRank) / (1 << lowRank), float64(empty)
 		}
 	}

@@ -51,3 +51,15 @@ func ExampleSketch_MarshalBinary() {
 	fmt.Printf("%s %x\n", value[:4], value[4:])
 	// Output: HYLL 01000000000000000000008063ff805bfe
 }
+
+// The standard error tells whether an overlap is real.
+func ExampleEstimateIntersection() {
+	var app, site hll.Sketch
+	for i := range 60_000 {
+		app.AddString("visitor " + strconv.Itoa(i))
+		site.AddString("visitor " + strconv.Itoa(i+40_000))
+	}
+	n, stderr := hll.EstimateIntersection(&app, &site)
+	fmt.Printf("both: %d ± %.0f\n", n, stderr)
+	// Output: both: 20082 ± 342
+}

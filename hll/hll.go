@@ -1,14 +1,12 @@
 package hll
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math/bits"
+	"log/slog"
 	"slices"
 
-	"github.com/marrow/marrow/internal/murmur"
-	"github.com/marrow/marrow/internal/view"
+	"github.com/marrow/marrow/internal/nocopy"
 )
 
 var (
@@ -29,12 +27,29 @@ const (
 )
 
 // A Sketch estimates the number of distinct keys added to it. The zero Sketch
-// is empty, has precision 14 and is ready to use. Copy one with
-// [Sketch.Clone], not by assignment.
+// is empty, has precision 14 and is ready to use. A Sketch must not be copied:
+// use [Sketch.Clone].
 type Sketch struct {
-	dense     []byte  // every register, or nil while the sketch is sparse
-	sparse    []entry // the registers that are not zero, by ascending index
-	precision uint8   // 0 stands for redisPrecision
+	_ nocopy.Marker
+	sketchState
+}
+
+// A sketchState holds a Sketch's fields, and the methods that printing and
+// encoding/json must find on a Sketch that is passed by value.
+//
+// Invariants:
+//   - At most one of dense and sparse is not nil.
+//   - dense is nil, or has one byte for each register.
+//   - sparse has at most sparseLimit entries, by ascending index, none of rank 0.
+//   - Every rank is below 64. Only one loaded from Redis can be above maxRank.
+type sketchState struct {
+	dense     []byte
+	sparse    []entry
+	precision uint8 // 0 stands for redisPrecision
+}
+
+func newSketch(precision int) *Sketch {
+	return &Sketch{sketchState: sketchState{precision: uint8(precision)}}
 }
 
 // New returns an empty sketch of 2^precision registers. A precision outside 4
@@ -43,11 +58,16 @@ func New(precision int) (*Sketch, error) {
 	if precision < minPrecision || precision > maxPrecision {
 		return nil, fmt.Errorf("%w: precision %d is outside %d to %d", ErrInvalid, precision, minPrecision, maxPrecision)
 	}
-	return &Sketch{precision: uint8(precision)}, nil
+	return newSketch(precision), nil
 }
 
 // Precision returns the base-2 logarithm of the number of registers.
-func (s *Sketch) Precision() int { return int(cmp.Or(s.precision, redisPrecision)) }
+func (s *Sketch) Precision() int {
+	if s.precision == 0 {
+		return redisPrecision
+	}
+	return int(s.precision)
+}
 
 func (s *Sketch) registerCount() int { return 1 << s.Precision() }
 
@@ -62,42 +82,17 @@ func (s *Sketch) Clear() { s.dense, s.sparse = nil, nil }
 
 // Clone returns an independent copy.
 func (s *Sketch) Clone() *Sketch {
-	return &Sketch{dense: slices.Clone(s.dense), sparse: slices.Clone(s.sparse), precision: s.precision}
+	return &Sketch{sketchState: sketchState{slices.Clone(s.dense), slices.Clone(s.sparse), s.precision}}
 }
 
-// Add counts key and reports whether that raised a register, as PFADD does.
-// A key seen before never does; most new keys of a large sketch do not either.
-func (s *Sketch) Add(key []byte) (changed bool) {
-	h := murmur.Sum64(key, murmur.HLLSeed)
-	p := uint(s.Precision()) & 63 // the mask spares the shifts their range checks
-	index := uint32(h) & (1<<p - 1)
-	rank := uint8(bits.TrailingZeros64((h>>1|1<<63)>>((p-1)&63))) + 1
-	if uint(index) < uint(len(s.dense)) { // the common case, without a call
-		old := s.dense[index]
-		s.dense[index] = max(old, rank)
-		return rank > old
-	}
-	return s.raise(index, rank)
+// String returns a short summary.
+func (s sketchState) String() string {
+	sketch := &Sketch{sketchState: s}
+	return fmt.Sprintf("hll.Sketch{precision %d, about %d keys}", sketch.Precision(), sketch.Estimate())
 }
 
-// AddString is [Sketch.Add] for a string.
-func (s *Sketch) AddString(key string) (changed bool) { return s.Add(view.Bytes(key)) }
-
-// AddBatch adds every key and reports whether any raised a register.
-func (s *Sketch) AddBatch(keys [][]byte) (changed bool) {
-	for _, key := range keys {
-		changed = s.Add(key) || changed
-	}
-	return changed
-}
-
-// AddStringBatch is [Sketch.AddBatch] for strings.
-func (s *Sketch) AddStringBatch(keys []string) (changed bool) {
-	for _, key := range keys {
-		changed = s.AddString(key) || changed
-	}
-	return changed
-}
+// LogValue returns the same summary for log/slog.
+func (s sketchState) LogValue() slog.Value { return slog.StringValue(s.String()) }
 
 // raise lifts a register to at least rank, which is not zero, in either form.
 func (s *Sketch) raise(index uint32, rank uint8) (changed bool) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -40,10 +41,51 @@ func TestBatchesReportAnyChange(t *testing.T) {
 	}
 }
 
+// The sketch turns dense inside a batch, and most late batches raise one register or none.
+func TestBatchesAreSingleCalls(t *testing.T) {
+	keys := testkit.MixedKeys(1, 20_000)
+	testkit.EachISA(t, func(t *testing.T, _ isa.Set) {
+		for _, precision := range []int{4, 7, 14} {
+			batched, single, random := newSketch(precision), newSketch(precision), testkit.Rand(1)
+			for rest := keys; len(rest) > 0; {
+				batch := rest[:min(len(rest), random.IntN(600))]
+				rest = rest[len(batch):]
+				want := false
+				for _, key := range batch {
+					want = single.AddString(key) || want
+				}
+				if batched.AddStringBatch(batch) != want || batched.AddStringBatch(batch) || !bytes.Equal(stored(batched), stored(single)) {
+					t.Fatalf("precision %d: a batch of %d differs", precision, len(batch))
+				}
+			}
+		}
+	})
+}
+
+func TestSplitHashAtTheEnds(t *testing.T) {
+	for precision := minPrecision; precision <= maxPrecision; precision++ {
+		for _, h := range []uint64{0, 5, 1 << precision, 1<<precision - 1, 1 << 63, math.MaxUint64} {
+			index, rank := splitHash(h, 1<<precision, uint8(precision))
+			if wantIndex, wantRank := split(h, precision); index != wantIndex || rank != wantRank {
+				t.Errorf("precision %d, hash %#x: register %d, rank %d", precision, h, index, rank)
+			}
+		}
+	}
+}
+
+func TestCopiesAndPrinting(t *testing.T) {
+	testkit.CopyIsReported[Sketch](t)
+	testkit.PrintsAs(t, new(Sketch), "hll.Sketch{precision 14, about 0 keys}")
+	moved := testkit.Moved(sketchOf(10, []string{"a", "b"}))
+	moved.AddString("c")
+	testkit.PrintsAs(t, moved, "hll.Sketch{precision 10, about 3 keys}")
+}
+
 func TestEstimateHoldsWhileGrowing(t *testing.T) {
 	s := testkit.Must(New(12))
 	for i, key := range testkit.Keys(1, 30_000) {
-		if s.AddString(key); i > 1000 && i%100 != 99 {
+		s.AddString(key)
+		if i > 1000 && i%100 != 99 {
 			continue
 		}
 		merged := testkit.Must(New(12))
@@ -145,6 +187,7 @@ func TestNoAllocations(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() {
 		dense.AddString("new")
 		sparse.AddString(keys[0])
+		dense.AddStringBatch(keys)
 		if dense.Merge(sparse) != nil || dense.Estimate() < sparse.Estimate() {
 			t.Error("the merge lost keys")
 		}

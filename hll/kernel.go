@@ -48,7 +48,8 @@ func weighGo(registers []byte) (weight, zeros uint64, low bool) {
 		if sum>>54 != 0 {
 			return 0, 0, false
 		}
-		weight, zeros = weight+sum&(1<<44-1), zeros+sum>>44
+		weight += sum & (1<<44 - 1)
+		zeros += sum >> 44
 	}
 	return weight, zeros, true
 }

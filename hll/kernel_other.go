@@ -1,7 +1,9 @@
-//go:build !amd64 || purego
+//go:build (!amd64 && !arm64) || purego
 
 package hll
 
-func maximum(dst, src []byte) { maximumGo(dst, src) }
+import "github.com/marrow/marrow/internal/isa"
 
-func weigh(registers []byte) (weight, zeros uint64, low bool) { return weighGo(registers) }
+func maximum(_ isa.Set, dst, src []byte) { maximumGo(dst, src) }
+
+func weigh(_ isa.Set, registers []byte) (weight, zeros uint64, low bool) { return weighGo(registers) }

@@ -5,18 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
-
-// A variant is one implementation of the kernels. "best" is the assembly where
-// the processor has it.
-type variant struct {
-	name    string
-	maximum func(dst, src []byte)
-	weigh   func(registers []byte) (weight, zeros uint64, low bool)
-}
-
-var variants = []variant{{"go", maximumGo, weighGo}, {"best", maximum, weigh}}
 
 func randomize(seed uint64, registers []byte, ranks int) []byte {
 	r := testkit.Rand(seed)
@@ -28,33 +19,32 @@ func randomize(seed uint64, registers []byte, ranks int) []byte {
 
 // eachSize calls test with registers of every precision that start or end at an
 // unreadable page, or are not aligned.
-func eachSize(t *testing.T, test func(t *testing.T, v variant, a, b []byte)) {
+func eachSize(t *testing.T, test func(t *testing.T, set isa.Set, a, b []byte)) {
 	memA, memB := testkit.Guarded(t, 1<<maxPrecision+1), testkit.Guarded(t, 1<<maxPrecision+1)
-	for _, v := range variants {
-		t.Run(v.name, func(t *testing.T) {
-			for n := 1 << minPrecision; n <= 1<<testkit.Size(maxPrecision, 12); n *= 2 {
-				test(t, v, memA[:n], memB[len(memB)-n:])
-				test(t, v, memA[len(memA)-n:], memB[:n])
-				test(t, v, memA[1:n+1], memB[1:n+1])
-			}
-		})
-	}
+	testkit.EachISA(t, func(t *testing.T, set isa.Set) {
+		for n := 1 << minPrecision; n <= 1<<testkit.Size(maxPrecision, 12); n *= 2 {
+			test(t, set, memA[:n], memB[len(memB)-n:])
+			test(t, set, memA[len(memA)-n:], memB[:n])
+			test(t, set, memA[1:n+1], memB[1:n+1])
+		}
+	})
 }
 
 func TestMaximumKernels(t *testing.T) {
-	eachSize(t, func(t *testing.T, v variant, a, b []byte) {
+	eachSize(t, func(t *testing.T, set isa.Set, a, b []byte) {
 		want := slices.Clone(randomize(1, a, 64))
 		for i, rank := range randomize(2, b, 64) {
 			want[i] = max(want[i], rank)
 		}
-		if v.maximum(a, b); !bytes.Equal(a, want) {
+		maximum(set, a, b)
+		if !bytes.Equal(a, want) {
 			t.Fatalf("wrong for %d registers", len(a))
 		}
 	})
 }
 
 func TestWeighKernels(t *testing.T) {
-	eachSize(t, func(t *testing.T, v variant, a, _ []byte) {
+	eachSize(t, func(t *testing.T, set isa.Set, a, _ []byte) {
 		for _, ranks := range []int{1, lowRank + 1} {
 			var wantWeight, wantZeros uint64
 			for _, rank := range randomize(1, a, ranks) {
@@ -63,13 +53,13 @@ func TestWeighKernels(t *testing.T) {
 					wantZeros++
 				}
 			}
-			if weight, zeros, low := v.weigh(a); weight != wantWeight || zeros != wantZeros || !low {
+			if weight, zeros, low := weigh(set, a); weight != wantWeight || zeros != wantZeros || !low {
 				t.Fatalf("%d registers: %d, %d, %v; want %d, %d", len(a), weight, zeros, low, wantWeight, wantZeros)
 			}
 		}
 		for i := len(a) - 1; i >= 0; i -= 1 + len(a)/9 {
 			a[i] = lowRank + 1 + byte(i%32)
-			if _, _, low := v.weigh(a); low {
+			if _, _, low := weigh(set, a); low {
 				t.Fatalf("rank %d in register %d of %d passed for low", a[i], i, len(a))
 			}
 			a[i] = 0

@@ -3,6 +3,8 @@ package hll
 import (
 	"fmt"
 	"math/bits"
+
+	"github.com/marrow/marrow/internal/isa"
 )
 
 // Merge makes s the sketch of the keys of both, exactly as if other's keys had
@@ -23,7 +25,7 @@ func (s *Sketch) Merge(other *Sketch) error {
 // the lowest precision among them, as PFCOUNT does for several keys. It changes
 // none of them and passes over any that is nil.
 func EstimateUnion(sketches ...*Sketch) uint64 {
-	union, size := Sketch{precision: maxPrecision}, 0
+	union, size := newSketch(maxPrecision), 0
 	for _, s := range sketches {
 		if s != nil {
 			union.precision = min(union.precision, uint8(s.Precision()))
@@ -43,17 +45,22 @@ func EstimateUnion(sketches ...*Sketch) uint64 {
 
 // merge takes in a sketch that is at least as fine as s.
 func (s *Sketch) merge(other *Sketch) {
-	switch {
-	case other.Precision() > s.Precision():
+	if other.Precision() > s.Precision() {
 		s.fold(other)
-	case other.dense != nil:
-		s.makeDense()
-		maximum(s.dense, other.dense)
-	case s.dense != nil || !s.mergeSparse(other.sparse):
-		s.makeDense()
-		for _, e := range other.sparse {
-			s.dense[e.index()] = max(s.dense[e.index()], e.rank())
+		return
+	}
+	if s.dense == nil && other.dense == nil {
+		if n := unionLen(s.sparse, other.sparse); n <= s.sparseLimit() {
+			s.mergeSparse(other.sparse, n)
+			return
 		}
+	}
+	s.makeDense()
+	if other.dense != nil {
+		maximum(isa.Best, s.dense, other.dense)
+	}
+	for _, e := range other.sparse {
+		s.dense[e.index()] = max(s.dense[e.index()], e.rank())
 	}
 }
 

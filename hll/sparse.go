@@ -50,8 +50,8 @@ func search(entries []entry, index uint32) int {
 // would double, because programs keep small sketches by the million.
 func (s *Sketch) resizeSparse(n int) {
 	if n > cap(s.sparse) {
-		room := (max(n, cap(s.sparse)*3/2) + 3) &^ 3
-		s.sparse = append(make([]entry, 0, min(room, s.sparseLimit())), s.sparse...)
+		capacity := (max(n, cap(s.sparse)*3/2) + 3) &^ 3
+		s.sparse = append(make([]entry, 0, min(capacity, s.sparseLimit())), s.sparse...)
 	}
 	s.sparse = s.sparse[:n]
 }
@@ -67,13 +67,9 @@ func (s *Sketch) makeDense() {
 	s.sparse = nil
 }
 
-// mergeSparse merges entries into a sparse s in one pass. If the union is too
-// long for the list, it changes nothing and returns false.
-func (s *Sketch) mergeSparse(entries []entry) bool {
-	i, n := len(s.sparse)-1, unionLen(s.sparse, entries)
-	if n > s.sparseLimit() {
-		return false
-	}
+// mergeSparse merges entries into a sparse s in one pass. n is their unionLen.
+func (s *Sketch) mergeSparse(entries []entry, n int) {
+	i := len(s.sparse) - 1
 	s.resizeSparse(n)
 	// Filling from the back overwrites only entries that have already moved.
 	for j := len(entries) - 1; j >= 0; {
@@ -90,7 +86,6 @@ func (s *Sketch) mergeSparse(entries []entry) bool {
 			j--
 		}
 	}
-	return true
 }
 
 // unionLen counts the indexes that are in a or b.
