@@ -84,10 +84,13 @@ func load(o options) (*board, error) {
 
 // readScore returns a row's number, or its time in seconds.
 func readScore(row table.Row) (score float64, isClock bool, err error) {
+	score, err = row.Amount(scoreColumn)
+	if err == nil {
+		return score, false, nil
+	}
 	parts := clock.FindStringSubmatch(row.Text(scoreColumn))
 	if parts == nil {
-		score, err = row.Amount(scoreColumn)
-		return score, false, err
+		return 0, false, err
 	}
 	hours, minutes, seconds := "0"+parts[1], parts[2]+parts[3], strings.Replace(parts[4], ",", ".", 1)
 	d, err := time.ParseDuration(hours + "h" + minutes + "m" + seconds + "s")

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -126,8 +127,14 @@ func split(text, separator string) ([]string, error) {
 	return fields, nil
 }
 
+// buffers spares encoding/csv the making of a buffer for each row.
+var buffers = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
+
 func readCSV(text, separator string) ([]string, error) {
-	r := csv.NewReader(strings.NewReader(text))
+	buffer := buffers.Get().(*bufio.Reader)
+	defer buffers.Put(buffer)
+	buffer.Reset(strings.NewReader(text))
+	r := csv.NewReader(buffer)
 	r.Comma = rune(separator[0])
 	return r.Read()
 }
