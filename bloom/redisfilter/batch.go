@@ -63,6 +63,27 @@ func (f *Filter) batch(ctx context.Context, keys []string, command bitCommand, j
 	return err
 }
 
+// explain tells a shard that was lost from one that the stored filter, being in
+// fewer shards, never had. Every shape has a shard 0.
+// Other errors pass through.
+func (f *Filter) explain(ctx context.Context, cause error) error {
+	if !errors.Is(cause, errMissing) {
+		return cause
+	}
+	head, err := f.head(ctx, 0)
+	if err != nil {
+		return err
+	}
+	m, err := parseMarker(head)
+	switch {
+	case errors.Is(err, ErrUnsupported):
+		return err
+	case err == nil && m.shape != f.shape:
+		return f.mismatch(m.shape)
+	}
+	return cause
+}
+
 // An answer is the outcome of a bitCommand that the shard carried out.
 type answer struct {
 	state

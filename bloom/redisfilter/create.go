@@ -174,3 +174,29 @@ func (f *Filter) acceptAll(ctx context.Context) error {
 		return f.accept(ctx, found[shard].state, found[shard].seen, found[shard].server)
 	})
 }
+
+// accept makes every process take a shard as it is, but for the handles that saw
+// it further on. s comes from a command that carried seen.
+func (f *Filter) accept(ctx context.Context, s state, seen memory, server identity) error {
+	lost := s.status == rolledBack || server.breaksWith(s.stamp)
+	patches := []patch{{0, s.with(whole).encode()}}
+	if s.count != 0 {
+		s.acceptances++
+		tail := trailer{acceptances: s.acceptances, stamp: server}.encode()
+		patches = append(patches, patch{f.trailerStart(), tail[:headerSize]})
+		if server.known() {
+			patches = append(patches, patch{f.trailerStart() + stampOffset, tail[stampOffset:]})
+		}
+	}
+	// Without INFO there may have been a loss that only other handles know of.
+	if lost || s.behind(seen) || !server.known() {
+		_, err := f.amend(ctx, s.marker, progress{}, "", patches...)
+		if err != nil && lost {
+			return err
+		}
+	}
+	if s.behind(seen) {
+		f.update(s.shard, func(m *memory) { m.startEra(s.generation, 0) })
+	}
+	return nil
+}

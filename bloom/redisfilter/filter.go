@@ -132,7 +132,8 @@ func (f *Filter) AddString(ctx context.Context, key string) (added bool, err err
 	return result[0], err
 }
 
-// Contains reports whether key was probably added. False is always right.
+// Contains reports whether key was probably added. False means that the stored
+// filter does not have it.
 func (f *Filter) Contains(ctx context.Context, key []byte) (bool, error) {
 	return f.ContainsString(ctx, view.String(key))
 }

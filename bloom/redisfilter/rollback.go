@@ -2,7 +2,6 @@ package redisfilter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -118,17 +117,24 @@ func (s state) behind(seen memory) bool {
 // shard is missing, in another shape or rolled back.
 func (f *Filter) observe(ctx context.Context, shard int, seen memory, r reply) (state, error) {
 	s, err := f.parseState(shard, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		return s, err
-	case s.behind(seen):
-		f.condemn(ctx, s, seen)
-		return s, errRolledBack
-	case s.status == rolledBack:
-		return s, errRolledBack
 	}
-	f.remember(s, seen)
-	return s, nil
+	if !s.behind(seen) && s.status != rolledBack {
+		f.remember(s, seen)
+		return s, nil
+	}
+	if s.behind(seen) {
+		f.condemn(ctx, s, seen)
+	}
+	if seen.verified {
+		// The server's other shards went back too, perhaps by keys that no running
+		// handle saw. Their stamps will tell.
+		for other := range f.shards {
+			f.update(other, func(m *memory) { m.verified = false })
+		}
+	}
+	return s, errRolledBack
 }
 
 // remember records a state that is not behind seen.
@@ -153,21 +159,13 @@ func (f *Filter) remember(s state, seen memory) {
 
 // condemn acts on the proof that a shard was rolled back to s.
 func (f *Filter) condemn(ctx context.Context, s state, seen memory) {
-	current, news := false, false
+	current := false
 	f.update(s.shard, func(m *memory) {
 		current = m.era == seen.era // or else Create or Rebuild has dealt with it
 		if current {
-			news = m.retired != s.generation
 			m.retired = s.generation
 		}
 	})
-	if news {
-		// The server's other shards went back too, perhaps by keys that this handle
-		// never saw. Their stamps will tell.
-		for shard := range f.shards {
-			f.update(shard, func(m *memory) { m.verified = false })
-		}
-	}
 	// A Create that came after the loss has the last word for other processes.
 	if current && s.status == whole && s.acceptances <= seen.acceptances {
 		// If this fails, the handle's next command on the shard tries again.
@@ -204,7 +202,9 @@ func (f *Filter) verify(ctx context.Context, shard int) (s state, suspect bool, 
 		return s, true, nil
 	}
 	f.adopt(ctx, s, server)
-	f.update(shard, func(m *memory) { m.verified = true })
+	if !seen.verified {
+		f.update(shard, func(m *memory) { m.verified = true })
+	}
 	return s, false, nil
 }
 
@@ -236,34 +236,6 @@ func (f *Filter) verifyRest(ctx context.Context) {
 	})
 }
 
-// accept makes every process take a shard as it is, but for the handles that saw
-// it further on. s comes from a command that carried seen.
-func (f *Filter) accept(ctx context.Context, s state, seen memory, server identity) error {
-	lost := s.status == rolledBack || server.breaksWith(s.stamp)
-	patches := []patch{{0, s.with(whole).encode()}}
-	if s.count != 0 {
-		s.acceptances++
-		tail := trailer{acceptances: s.acceptances, stamp: server}.encode()
-		patches = append(patches, patch{f.trailerStart(), tail[:headerSize]})
-		if server.known() {
-			patches = append(patches, patch{f.trailerStart() + stampOffset, tail[stampOffset:]})
-		}
-	}
-	// Without INFO there may have been a loss that only other handles know of.
-	if lost || s.behind(seen) || !server.known() {
-		_, err := f.amend(ctx, s.marker, progress{}, "", patches...)
-		if err != nil && lost {
-			return err
-		}
-	}
-	f.update(s.shard, func(m *memory) {
-		if s.behind(seen) {
-			m.startEra(s.generation, 0)
-		}
-	})
-	return nil
-}
-
 // judge returns nil if the bits of a shard in state s can be believed.
 func (f *Filter) judge(s state, suspect bool) error {
 	switch {
@@ -281,25 +253,4 @@ func (f *Filter) judge(s state, suspect bool) error {
 		return errRecreated
 	}
 	return nil
-}
-
-// explain tells a shard that was lost from one that the stored filter, being in
-// fewer shards, never had. Every shape has a shard 0.
-// Other errors pass through.
-func (f *Filter) explain(ctx context.Context, cause error) error {
-	if !errors.Is(cause, errMissing) {
-		return cause
-	}
-	head, err := f.head(ctx, 0)
-	if err != nil {
-		return err
-	}
-	m, err := parseMarker(head)
-	switch {
-	case errors.Is(err, ErrUnsupported):
-		return err
-	case err == nil && m.shape != f.shape:
-		return f.mismatch(m.shape)
-	}
-	return cause
 }

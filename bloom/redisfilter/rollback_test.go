@@ -164,7 +164,7 @@ func TestFilterWithoutTrailersGetsThem(t *testing.T) {
 
 func TestRestartFromASnapshot(t *testing.T) {
 	s := ownServer(t)
-	f := s.built(t, small, early)
+	f, idle := s.built(t, small, early), s.open(t)
 	s.Do("SAVE")
 	wantAdded(t, s.open(t), late, len(late), nil)
 	wantAll(t, f, late[:1], nil) // so it saw one shard move on
@@ -176,11 +176,33 @@ func TestRestartFromASnapshot(t *testing.T) {
 	s.wantOpen(t, ErrLost)
 	wantAll(t, f, late[:1], ErrLost)
 	wantAll(t, f, late, ErrLost)
+	wantAll(t, idle, late[:1], ErrLost)
+	wantAll(t, idle, late, ErrLost)
 
 	wantError(t, "Create", s.handle(small).Create(t.Context()), nil)
 	wantFound(t, newcomer, slices.Concat(early, late, later), len(early)+len(later), nil)
 	wantAll(t, f, late[:1], ErrLost)
+	wantAll(t, idle, early, nil)
 	s.wantOpen(t, nil)
+}
+
+func TestBreaksWith(t *testing.T) {
+	for _, c := range []struct {
+		server, stamp string
+		want          bool
+	}{
+		{"aaaaaaaa00000000", "aaaaaaaa00000000", false},
+		{"bbbbbbbb00000000", "aaaaaaaa00000000", true},
+		{"aaaaaaaacccccccc", "aaaaaaaa00000000", true},
+		{"aaaaaaaacccccccc", "aaaaaaaacccccccc", false},
+		{"aaaaaaaa00000000", "aaaaaaaacccccccc", false},
+		{"", "aaaaaaaa00000000", false},
+		{"aaaaaaaa00000000", "", false},
+	} {
+		if got := parseIdentity(c.server).breaksWith(parseIdentity(c.stamp)); got != c.want {
+			t.Errorf("server %q, stamp %q: %v", c.server, c.stamp, got)
+		}
+	}
 }
 
 func TestConcurrentCallsRaiseNoFalseAlarm(t *testing.T) {
