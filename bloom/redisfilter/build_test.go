@@ -73,3 +73,16 @@ func TestRebuildAndDropLeaveNoShardOfAnotherShape(t *testing.T) {
 	wantAll(t, old, keys, ErrLost)
 	s.wantSize(t, 0)
 }
+
+func TestAddLeavesABuildInAnotherShapeAlone(t *testing.T) {
+	s := newServer(t)
+	old := s.built(t, oneShard, nil)
+	wantError(t, "Rebuild", s.handle(small).Rebuild(t.Context(), from(nil, func() error {
+		before := s.get(old.key(0))
+		wantAdded(t, old, late, 0, ErrMismatch)
+		if s.get(old.key(0)) != before {
+			t.Error("the shard changed")
+		}
+		return nil
+	})), nil)
+}

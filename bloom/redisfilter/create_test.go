@@ -152,3 +152,41 @@ func TestCreateAfterAFlushFoolsNoOldHandle(t *testing.T) {
 	s.built(t, small, keys)
 	wantAll(t, reader, keys, nil)
 }
+
+// The first Create stops before its last step, when the other shards answer.
+func TestCreateEmptiesNoShardThatIsInUse(t *testing.T) {
+	s, keys := newServer(t), testkit.Keys(1, 100)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s.before = func(key string, args []string) error {
+		if key == "f:bloom:0" && args[1] == amendScript {
+			cancel()
+		}
+		return nil
+	}
+	f := s.handle(small)
+	wantError(t, "the first Create", f.Create(ctx), context.Canceled)
+	s.before = nil
+	wantError(t, "Add", f.AddStringBatch(t.Context(), nil, keys), ErrIncomplete)
+	wantError(t, "the second", f.Create(t.Context()), nil)
+	wantAll(t, f, keys, nil)
+}
+
+// One Create fails only after another has finished the filter.
+func TestCreateThatFailsLateDeletesNothing(t *testing.T) {
+	s, keys := newServer(t), testkit.Keys(1, 100)
+	f := s.handle(small)
+	var once sync.Once
+	failing := &server{Server: s.Server, before: func(_ string, args []string) error {
+		if args[1] != amendScript {
+			return nil
+		}
+		once.Do(func() {
+			wantError(t, "Create", f.Create(t.Context()), nil)
+			wantAdded(t, f, keys, len(keys), nil)
+		})
+		return errDown
+	}}
+	wantError(t, "the failing Create", failing.handle(small).Create(t.Context()), errDown)
+	wantAll(t, f, keys, nil)
+}

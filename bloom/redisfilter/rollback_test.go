@@ -70,12 +70,11 @@ func TestCountAloneShowsARollback(t *testing.T) {
 		func(f *Filter) { wantAdded(t, f, late[:1], 0, ErrLost) },
 	} {
 		s := newServer(t)
-		c := Config{Bits: 10_000, Hashes: 5, Shards: 1}
-		f, restore := s.built(t, c, nil), s.snapshot()
+		f, restore := s.built(t, oneShard, nil), s.snapshot()
 		wantAdded(t, f, late[:1], 1, nil)
 		wantAdded(t, f, late[1:2], 1, nil)
 		restore()
-		wantAdded(t, s.handle(c), late[1:2], 1, nil)
+		wantAdded(t, s.handle(oneShard), late[1:2], 1, nil)
 		notice(f)
 	}
 }
@@ -229,4 +228,88 @@ func TestConcurrentCallsRaiseNoFalseAlarm(t *testing.T) {
 	}
 	wg.Wait()
 	wantError(t, "Check", f.Check(t.Context()), nil)
+}
+
+var oneShard = Config{Bits: 10_000, Hashes: 5, Shards: 1}
+
+// A key that was stored with nobody told could never be claimed again.
+func TestAddToARolledBackShardStoresNothing(t *testing.T) {
+	for name, catchUp := range map[string][]string{"count": late[1:2], "witness": later[:3]} {
+		s := newServer(t)
+		f, restore := s.built(t, oneShard, nil), s.snapshot()
+		wantAdded(t, f, late[:1], 1, nil)
+		wantAdded(t, f, late[1:2], 1, nil)
+		restore()
+		other := s.handle(oneShard)
+		for _, key := range catchUp {
+			wantAdded(t, other, []string{key}, 1, nil)
+		}
+		wantAdded(t, f, early, 0, ErrLost)
+		wantError(t, name, other.Create(t.Context()), nil)
+
+		// Nor does it once the count and the witness have both been made good.
+		wantAdded(t, other, late[:1], 1, nil)
+		wantError(t, name, other.AddStringBatch(t.Context(), nil, late[1:]), nil)
+		f.memories[0].verified = true
+		wantAdded(t, f, early, 0, ErrLost)
+		wantFound(t, other, early, 0, nil)
+	}
+}
+
+// interrupt runs event once, after the server has carried out the next lookup and
+// before its reply arrives.
+func (s *server) interrupt(event func()) {
+	s.after = func(args []string) {
+		if args[0] == "BITFIELD_RO" {
+			s.after = nil
+			event()
+		}
+	}
+}
+
+func TestLateReplyTakesNothingBack(t *testing.T) {
+	s := newServer(t)
+	f, restore := s.built(t, oneShard, early), s.snapshot()
+	s.interrupt(func() { wantAdded(t, f, late, len(late), nil) })
+	wantAll(t, f, early, nil)
+	restore()
+	wantAll(t, f, late, ErrLost)
+}
+
+func TestLateNewsOfARollbackUndoesNoCreate(t *testing.T) {
+	for _, own := range []bool{true, false} {
+		s := newServer(t)
+		f, restore := s.built(t, oneShard, early), s.snapshot()
+		wantAdded(t, f, late, len(late), nil)
+		creator := f
+		if !own {
+			creator = testkit.Must(Open(t.Context(), s.do, "f", oneShard))
+		}
+		restore()
+		s.interrupt(func() { wantError(t, "Create", creator.Create(t.Context()), nil) })
+		wantAll(t, f, late, ErrLost)
+		wantAll(t, creator, early, nil)
+	}
+}
+
+func TestCreateAcceptsNoHalfBuiltShard(t *testing.T) {
+	s := newServer(t)
+	f := s.handle(oneShard)
+	wantError(t, "Rebuild", f.Rebuild(t.Context(), from(nil, down)), errDown)
+	restore := s.snapshot()
+	wantAdded(t, f, late, 0, ErrIncomplete)
+	restore()
+	wantAll(t, f, late, ErrLost)
+	wantError(t, "Create", f.Create(t.Context()), ErrIncomplete)
+}
+
+func TestFilterMadeWithoutInfoGetsAStamp(t *testing.T) {
+	s := ownServer(t)
+	s.Do("ACL", "SETUSER", "default", "-info")
+	s.built(t, small, early)
+	s.Do("ACL", "SETUSER", "default", "+info")
+	s.wantOpen(t, nil)
+	s.Do("SAVE")
+	s.Restart()
+	s.wantOpen(t, ErrLost)
 }

@@ -67,6 +67,8 @@ type server struct {
 
 	// before, if set, runs ahead of each command, which it may refuse.
 	before func(key string, args []string) error
+	// after, if set, runs between each command and its reply.
+	after func(args []string)
 }
 
 func needServer(tb testing.TB) {
@@ -95,7 +97,11 @@ func (s *server) do(ctx context.Context, key string, args []string) (any, error)
 		}
 	}
 	s.commands.Add(1)
-	return s.Send(ctx, key, args)
+	reply, err := s.Send(ctx, key, args)
+	if s.after != nil {
+		s.after(args)
+	}
+	return reply, err
 }
 
 // call sends a command past the hook.
