@@ -1,12 +1,13 @@
 package scalable
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"iter"
 	"math"
 	"slices"
+
+	"github.com/marrow/marrow/bloom/internal/scandump"
 )
 
 // The first chunk is a header, little-endian, with one part for each layer:
@@ -15,12 +16,10 @@ import (
 //	layer    bytes u64, bits u64, items u64, error rate f64, bits a key f64,
 //	         hashes u32, capacity u64, log2 u8
 //
-// The layers' bytes follow, in chunks that never span two layers. A chunk's
-// cursor is 1 plus the number of those bytes up to its end.
+// The layers' bytes follow, as package scandump describes.
 const (
 	filterHeaderSize = 20
 	layerHeaderSize  = 53
-	chunkSize        = 16 << 20
 )
 
 var le = binary.LittleEndian
@@ -32,100 +31,66 @@ var le = binary.LittleEndian
 // nothing.
 func (f *Filter) Chunks() iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
-		layers, cursor := f.layers, int64(1)
-		if len(layers) == 0 || !yield(cursor, f.header()) {
+		if len(f.layers) == 0 {
 			return
 		}
-		for i := range layers {
-			for chunk := range slices.Chunk(layers[i].data, chunkSize) {
-				if cursor += int64(len(chunk)); !yield(cursor, slices.Clone(chunk)) {
-					return
-				}
-			}
+		layers := make([][]byte, len(f.layers))
+		for i := range f.layers {
+			layers[i] = f.layers[i].data
 		}
+		scandump.Split(f.header(), layers, yield)
 	}
 }
 
 func (f *Filter) header() []byte {
-	b := le.AppendUint64(make([]byte, 0, filterHeaderSize+layerHeaderSize*len(f.layers)), f.items())
-	for _, v := range []uint64{uint64(len(f.layers)), f.options, f.expansion} {
-		b = le.AppendUint32(b, uint32(v))
-	}
+	b := make([]byte, 0, filterHeaderSize+layerHeaderSize*len(f.layers))
+	b = le.AppendUint64(b, f.items())
+	b = le.AppendUint32(b, uint32(len(f.layers)))
+	b = le.AppendUint32(b, uint32(f.options))
+	b = le.AppendUint32(b, uint32(f.expansion))
 	for _, l := range f.layers {
-		for _, v := range []uint64{l.bits / 8, l.bits, l.items, math.Float64bits(l.errorRate), math.Float64bits(l.bitsPerKey)} {
-			b = le.AppendUint64(b, v)
-		}
-		b = append(le.AppendUint64(le.AppendUint32(b, uint32(l.hashes)), l.capacity), byte(l.log2))
+		b = le.AppendUint64(b, l.bits/8)
+		b = le.AppendUint64(b, l.bits)
+		b = le.AppendUint64(b, l.items)
+		b = le.AppendUint64(b, math.Float64bits(l.errorRate))
+		b = le.AppendUint64(b, math.Float64bits(l.bitsPerKey))
+		b = le.AppendUint32(b, uint32(l.hashes))
+		b = le.AppendUint64(b, l.capacity)
+		b = append(b, byte(l.log2))
 	}
 	return b
 }
 
 // FromChunks builds a filter from copies of BF.SCANDUMP's pairs, with or without
 // the final 0. A chunk that is missing, repeated or out of order gives
-// [ErrCorrupt]. Memory is taken only as the data arrives.
+// [ErrCorrupt]. Memory is taken only as the data arrives; a filter past the
+// package's limits or GOMEMLIMIT gives [ErrTooLarge].
 //
 // Chunks have no checksum, and the server's filter must not change while it is
 // scanned.
 func FromChunks(chunks iter.Seq2[int64, []byte]) (*Filter, error) {
-	var a assembler
-	for cursor, data := range chunks {
-		if err := a.take(cursor, data); err != nil {
-			return nil, err
-		}
+	var f Filter
+	layers, err := scandump.Join(chunks, errs, f.parseHeader)
+	if err != nil {
+		return nil, err
 	}
-	if !a.done() {
-		return nil, fmt.Errorf("%w: the chunks after cursor %d are missing", ErrCorrupt, a.cursor)
+	for i, data := range layers {
+		f.layers[i].attach(data)
 	}
-	return a.filter, nil
+	return &f, nil
 }
 
-type assembler struct {
-	filter *Filter // nil until the header has come
-	cursor int64   // of the last chunk
-	layer  int     // the first that is not complete
-	pieces [][]byte
-	have   uint64 // bytes in pieces
-}
-
-func (a *assembler) done() bool { return a.filter != nil && a.layer == len(a.filter.layers) }
-
-func (a *assembler) take(cursor int64, data []byte) (err error) {
-	switch {
-	case cursor == 0 && len(data) == 0:
-		return nil
-	case a.filter == nil && cursor == 1:
-		a.cursor = cursor
-		a.filter, err = parseHeader(data)
-		return err
-	case a.filter == nil:
-		return fmt.Errorf("%w: the first chunk has cursor %d, not 1", ErrCorrupt, cursor)
-	case a.done():
-		return fmt.Errorf("%w: a chunk with cursor %d follows the last", ErrCorrupt, cursor)
-	case len(data) == 0 || cursor != a.cursor+int64(len(data)):
-		return fmt.Errorf("%w: %d bytes with cursor %d cannot follow cursor %d", ErrCorrupt, len(data), cursor, a.cursor)
-	}
-	l := &a.filter.layers[a.layer]
-	a.cursor, a.have = cursor, a.have+uint64(len(data))
-	switch {
-	case a.have > l.bits/8:
-		return fmt.Errorf("%w: the chunk with cursor %d passes the end of layer %d", ErrCorrupt, cursor, a.layer)
-	case a.have < l.bits/8:
-		a.pieces = append(a.pieces, slices.Clone(data))
-	default:
-		l.attach(bytes.Join(append(a.pieces, data), nil))
-		a.layer, a.pieces, a.have = a.layer+1, nil, 0
-	}
-	return nil
-}
-
-func parseHeader(b []byte) (*Filter, error) {
+// parseHeader fills in a zero Filter, but for its layers' bytes, and returns how many
+// those are.
+func (f *Filter) parseHeader(b []byte) (sizes []uint64, err error) {
 	if len(b) < filterHeaderSize || uint64(len(b)) != filterHeaderSize+layerHeaderSize*uint64(le.Uint32(b[8:])) {
 		return nil, fmt.Errorf("%w: the first chunk, of %d bytes, is not a filter's header", ErrCorrupt, len(b))
 	}
 	if err := checkLayerCount(uint64(le.Uint32(b[8:]))); err != nil {
 		return nil, err
 	}
-	f := &Filter{options: uint64(le.Uint32(b[12:])), expansion: uint64(le.Uint32(b[16:]))}
+	f.options = uint64(le.Uint32(b[12:]))
+	f.expansion = uint64(le.Uint32(b[16:]))
 	for part := range slices.Chunk(b[filterHeaderSize:], layerHeaderSize) {
 		l := layer{
 			bits:       le.Uint64(part[8:]),
@@ -140,6 +105,7 @@ func parseHeader(b []byte) (*Filter, error) {
 			return nil, fmt.Errorf("%w: layer %d has %d bits in %d bytes", ErrCorrupt, len(f.layers), l.bits, size)
 		}
 		f.layers = append(f.layers, l)
+		sizes = append(sizes, l.bits/8)
 	}
-	return f, f.validate(le.Uint64(b))
+	return sizes, f.validate(le.Uint64(b))
 }

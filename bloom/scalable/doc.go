@@ -8,8 +8,9 @@
 //	New(1000, 0.01, 2)   | 1,000 keys, 0.5% | 2,000 keys, 0.25% | 4,000 keys, 0.125% | ...
 //
 // A lookup tries every layer and touches up to one cache line for each hash, so
-// a good guess at the capacity pays. The batch methods gain most on absent keys,
-// and little or nothing on present ones. Where the number of keys is known and
+// a good guess at the capacity pays. The batch methods hash many keys at a time (see
+// internal/batchhash) and overlap their probes, which gains most on absent keys.
+// Where the number of keys is known and
 // Redis plays no part, package bloom is several times faster.
 //
 // RedisBloom's sizing has no margin: a full filter is about at its error rate,
@@ -33,8 +34,9 @@
 // Bloom module has another format.
 //
 // A filter takes at most 64 GiB, or 1 GiB on 32-bit systems, in at most 999
-// layers. Keys cannot be deleted, and the hash has no secret seed, so someone
-// who chooses the keys can craft false positives.
+// layers, and does not grow past GOMEMLIMIT. Large layers ask for huge pages as
+// package bloom's filters do. Keys cannot be deleted, and the hash has no secret
+// seed, so someone who chooses the keys can craft false positives.
 //
 // Any number of goroutines may read a Filter at once. A write needs the caller's
 // lock.

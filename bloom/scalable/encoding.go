@@ -5,7 +5,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/marrow/marrow/bloom/internal/table"
 	"github.com/marrow/marrow/internal/rdb"
+	"github.com/marrow/marrow/internal/textform"
 )
 
 // The stored form is the DUMP payload of a module's value. Its fields are:
@@ -64,6 +66,13 @@ func (f *Filter) UnmarshalBinary(data []byte) error {
 	return f.decode(data, rdb.ModuleReader.OwnedBytes)
 }
 
+// MarshalText returns the bytes of [Filter.MarshalBinary] in base64, which is how
+// encoding/json stores the filter.
+func (s filterState) MarshalText() ([]byte, error) { return textform.Marshal(&Filter{filterState: s}) }
+
+// UnmarshalText is [Filter.UnmarshalBinary] for the result of MarshalText.
+func (f *Filter) UnmarshalText(text []byte) error { return textform.Unmarshal(f, text, ErrCorrupt) }
+
 // ReadFrom is [Filter.UnmarshalBinary] for a stream. It reads one filter and not
 // a byte more, so that other data may follow. It takes memory only as the bytes
 // arrive, and briefly twice the filter's size.
@@ -71,7 +80,7 @@ func (f *Filter) UnmarshalBinary(data []byte) error {
 // A stream that ends early gives [ErrCorrupt], which also matches [io.EOF] if it
 // held nothing at all. Errors of r are passed on.
 func (f *Filter) ReadFrom(r io.Reader) (int64, error) {
-	payload, n, err := rdb.ScanModule(r, maxBytes+maxFraming*(1+maxLayers), errs)
+	payload, n, err := rdb.ScanModule(r, table.MaxBytes+maxFraming*(1+maxLayers), errs)
 	if err != nil {
 		return n, err
 	}
@@ -80,14 +89,24 @@ func (f *Filter) ReadFrom(r io.Reader) (int64, error) {
 
 func (f *Filter) decode(payload []byte, readBytes func(rdb.ModuleReader) []byte) error {
 	m := rdb.OpenModule(payload, moduleID, errs)
-	items, layers := m.Uint(), m.Uint()
-	loaded := Filter{options: m.Uint(), expansion: m.Uint()}
+	var loaded Filter
+	items := m.Uint()
+	layers := m.Uint()
+	loaded.options = m.Uint()
+	loaded.expansion = m.Uint()
 	if err := m.Err(); err != nil {
 		return err
 	}
 	for i := uint64(0); i < layers && i <= maxLayers && m.Err() == nil; i++ {
-		l := layer{capacity: m.Uint(), errorRate: m.Float64(), hashes: m.Uint(), bitsPerKey: m.Float64(), bits: m.Uint(), log2: m.Uint()}
-		l.data, l.items = readBytes(m), m.Uint()
+		var l layer
+		l.capacity = m.Uint()
+		l.errorRate = m.Float64()
+		l.hashes = m.Uint()
+		l.bitsPerKey = m.Float64()
+		l.bits = m.Uint()
+		l.log2 = m.Uint()
+		l.data = readBytes(m)
+		l.items = m.Uint()
 		if uint64(len(l.data)) != l.bits/8 {
 			m.Fail(ErrCorrupt, "layer %d has %d bits in %d bytes", i, l.bits, len(l.data))
 		}
@@ -106,8 +125,10 @@ func (f *Filter) decode(payload []byte, readBytes func(rdb.ModuleReader) []byte)
 		return err
 	}
 	for i := range loaded.layers {
-		loaded.layers[i].attach(loaded.layers[i].data)
+		l := &loaded.layers[i]
+		table.Advise(l.data)
+		l.attach(l.data)
 	}
-	*f = loaded
+	f.filterState = loaded.filterState
 	return nil
 }

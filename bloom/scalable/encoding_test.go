@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/marrow/marrow/bloom/internal/table"
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/internal/rdb/rdbtest"
 	"github.com/marrow/marrow/internal/testkit"
@@ -57,7 +58,8 @@ func TestStoredStreamHoldsSeveralFilters(t *testing.T) {
 	var f, want Filter
 	for i, payload := range all {
 		n, err := f.ReadFrom(r)
-		if err = errors.Join(err, want.UnmarshalBinary(payload)); err != nil || n != int64(len(payload)) || !bytes.Equal(payloadOf(&f), payloadOf(&want)) {
+		err = errors.Join(err, want.UnmarshalBinary(payload))
+		if err != nil || n != int64(len(payload)) || !bytes.Equal(payloadOf(&f), payloadOf(&want)) {
 			t.Fatalf("filter %d: read %d bytes of %d, error %v", i, n, len(payload), err)
 		}
 	}
@@ -97,27 +99,48 @@ func TestStoredDamageIsRefused(t *testing.T) {
 	}
 }
 
+// claiming returns l's bits under the parameters of another layer.
+func claiming(l, parameters layer) layer {
+	parameters.bits, parameters.data = l.bits, l.data
+	return parameters
+}
+
+func TestStoredInJSON(t *testing.T) {
+	f := filled(10, 0.01, 2, 50)
+	if loaded := testkit.ViaJSON(t, f, ErrCorrupt); !bytes.Equal(payloadOf(loaded), payloadOf(f)) {
+		t.Errorf("%v came back as %v", f, loaded)
+	}
+	if _, err := new(Filter).MarshalText(); !errors.Is(err, ErrInvalid) {
+		t.Errorf("a zero value: error %v", err)
+	}
+}
+
 func TestStoredClaimsAreChecked(t *testing.T) {
 	for what, c := range map[string]struct {
 		spoil func(f *Filter, l *layer)
 		want  error
 	}{
-		"an unknown option":      {func(f *Filter, _ *layer) { f.options |= 16 }, ErrUnsupported},
-		"a huge expansion":       {func(f *Filter, _ *layer) { f.expansion = 1 << 31 }, ErrUnsupported},
-		"growth by 0":            {func(f *Filter, _ *layer) { f.expansion = 0 }, ErrCorrupt},
-		"too many layers":        {func(f *Filter, _ *layer) { f.layers = slices.Repeat(f.layers, maxLayers+2) }, ErrTooLarge},
-		"no bits":                {func(_ *Filter, l *layer) { l.bits, l.data = 0, nil }, ErrCorrupt},
-		"bits beyond the bytes":  {func(_ *Filter, l *layer) { l.bits++ }, ErrCorrupt},
-		"a modulus beyond them":  {func(_ *Filter, l *layer) { l.log2 = 8 }, ErrCorrupt},
-		"a modulus of 2^64":      {func(_ *Filter, l *layer) { l.log2 = 64 }, ErrCorrupt},
-		"no hashes":              {func(_ *Filter, l *layer) { l.hashes, l.bitsPerKey = 0, 0 }, ErrCorrupt},
-		"a hash too many":        {func(_ *Filter, l *layer) { l.hashes++ }, ErrCorrupt},
-		"a billion hashes":       {func(_ *Filter, l *layer) { l.hashes, l.bitsPerKey = 1e9, (1e9-0.5)/ln2 }, ErrCorrupt},
-		"a NaN rate":             {func(_ *Filter, l *layer) { l.errorRate = math.NaN() }, ErrCorrupt},
-		"no capacity":            {func(_ *Filter, l *layer) { l.capacity, l.items = 0, 0 }, ErrCorrupt},
-		"items beyond capacity":  {func(_ *Filter, l *layer) { l.items = 11 }, ErrCorrupt},
-		"items beyond the bits":  {func(_ *Filter, l *layer) { l.items, l.capacity = 1<<40, 1<<40 }, ErrCorrupt},
-		"a terabyte in 16 bytes": {func(_ *Filter, l *layer) { l.bits = 1 << 43 }, nil},
+		"an unknown option":        {func(f *Filter, _ *layer) { f.options |= 16 }, ErrUnsupported},
+		"a huge expansion":         {func(f *Filter, _ *layer) { f.expansion = 1 << 31 }, ErrUnsupported},
+		"growth by 0":              {func(f *Filter, _ *layer) { f.expansion = 0 }, ErrCorrupt},
+		"too many layers":          {func(f *Filter, _ *layer) { f.layers = slices.Repeat(f.layers, maxLayers+2) }, ErrTooLarge},
+		"no bits":                  {func(_ *Filter, l *layer) { l.bits, l.data = 0, nil }, ErrCorrupt},
+		"bits beyond the bytes":    {func(_ *Filter, l *layer) { l.bits++ }, ErrCorrupt},
+		"a modulus beyond them":    {func(_ *Filter, l *layer) { l.log2 = 8 }, ErrCorrupt},
+		"a modulus of 2^64":        {func(_ *Filter, l *layer) { l.log2 = 64 }, ErrCorrupt},
+		"no hashes":                {func(_ *Filter, l *layer) { l.hashes, l.bitsPerKey = 0, 0 }, ErrCorrupt},
+		"a hash too many":          {func(_ *Filter, l *layer) { l.hashes++ }, ErrCorrupt},
+		"a billion hashes":         {func(_ *Filter, l *layer) { l.hashes, l.bitsPerKey = 1e9, (1e9-0.5)/ln2 }, ErrCorrupt},
+		"a NaN rate":               {func(_ *Filter, l *layer) { l.errorRate = math.NaN() }, ErrCorrupt},
+		"a rate far too low":       {func(_ *Filter, l *layer) { l.errorRate = 1e-300 }, ErrCorrupt},
+		"a rate too high":          {func(_ *Filter, l *layer) { l.errorRate = 0.1 }, ErrCorrupt},
+		"a key too many":           {func(_ *Filter, l *layer) { l.capacity = 12 }, ErrCorrupt},
+		"too few bits for a rate":  {func(_ *Filter, l *layer) { *l = claiming(*l, plan(10, 1e-300)) }, ErrCorrupt},
+		"a fixed layer that grows": {func(_ *Filter, l *layer) { *l = claiming(*l, planFixed(l.bits, 1000)) }, ErrCorrupt},
+		"no capacity":              {func(_ *Filter, l *layer) { l.capacity, l.items = 0, 0 }, ErrCorrupt},
+		"items beyond capacity":    {func(_ *Filter, l *layer) { l.items = 11 }, ErrCorrupt},
+		"items beyond the bits":    {func(_ *Filter, l *layer) { l.items, l.capacity = 1<<40, 1<<40 }, ErrCorrupt},
+		"a terabyte in 16 bytes":   {func(_ *Filter, l *layer) { l.bits = 1 << 43 }, nil},
 	} {
 		f := filled(10, 0.01, 2, 3)
 		c.spoil(f, &f.layers[0])
@@ -197,10 +220,10 @@ func TestChunksAllowWritesAndBreaks(t *testing.T) {
 func TestMemoryFollowsTheBytesRead(t *testing.T) {
 	const slack = 200 << 10
 	boaster := filled(10, 0.01, 2, 0)
-	boaster.layers[0].bits = 8 * maxBytes
+	boaster.layers[0].bits = 8 * table.MaxBytes
 	chunks := collect(boaster.Chunks())
 	lead, _, _ := bytes.Cut(payloadOf(boaster), append([]byte{5, 16}, make([]byte, 16)...))
-	boast := rdbtest.Seal(rdb.AppendLength(append(lead, 5), maxBytes))
+	boast := rdbtest.Seal(rdb.AppendLength(append(lead, 5), table.MaxBytes))
 	if got := testkit.Allocated(func() {
 		refuse(t, "a string of the largest size", boast, ErrCorrupt)
 		if _, err := FromChunks(replay(chunks...)); !errors.Is(err, ErrCorrupt) {

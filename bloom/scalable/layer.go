@@ -23,10 +23,12 @@ func (f *Filter) hash(key []byte) hash {
 }
 
 // A layer is a classic Bloom filter. Bit p is in byte p/8, under mask 1 << p%8.
+//
+// Invariants: those that fault checks, and once attached, data has bits/8 bytes.
 type layer struct {
 	data    []byte
-	modulus modulus
-	hashes  uint64
+	modulus modulus // the number of bits in use
+	hashes  uint64  // probes for each key
 
 	items, capacity       uint64
 	bits                  uint64
@@ -36,7 +38,8 @@ type layer struct {
 
 // attach gives a planned or decoded layer its bits.
 func (l *layer) attach(data []byte) {
-	l.data, l.modulus = data, newModulus(l.bits)
+	l.data = data
+	l.modulus = newModulus(l.bits)
 	if l.log2 > 0 {
 		l.modulus = newModulus(1 << l.log2)
 	}
@@ -48,12 +51,13 @@ type modulus struct{ n, inverse uint64 }
 
 func newModulus(n uint64) modulus { return modulus{n, math.MaxUint64 / n} }
 
-// reduce returns x % m.n. The quotient is too low by one at most; when it is
-// right, the last subtraction wraps around and loses the comparison.
+// reduce returns x % m.n. The quotient is right or too low by one, at random. So n is
+// taken off once more, and given back if that was too much. The sign is used as a
+// mask, since the compiler would turn a comparison into a branch.
 func (m modulus) reduce(x uint64) uint64 {
 	quotient, _ := bits.Mul64(x, m.inverse)
-	r := x - quotient*m.n
-	return min(r, r-m.n)
+	r := x - quotient*m.n - m.n
+	return r + m.n&uint64(int64(r)>>63)
 }
 
 // bit returns a number whose lowest bit is the one that probe x lands on.

@@ -3,13 +3,14 @@ package scalable
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
+	"github.com/marrow/marrow/bloom/internal/table"
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/rdb"
 	"github.com/marrow/marrow/internal/view"
 )
-
-var errs = rdb.NewErrors("scalable")
 
 var (
 	// ErrInvalid reports parameters that no filter can have, or an attempt to
@@ -17,15 +18,18 @@ var (
 	ErrInvalid = errors.New("scalable: invalid argument")
 	// ErrFull reports a new key for a filter that is at its capacity and may not grow.
 	ErrFull = errors.New("scalable: filter is full")
-	// ErrTooLarge reports a filter past the limits in the package's documentation.
-	ErrTooLarge = errs.TooLarge
+	// ErrTooLarge reports a filter past the limits in the package's documentation,
+	// or one that would take the process past GOMEMLIMIT.
+	ErrTooLarge = errors.New("scalable: too large")
 	// ErrCorrupt reports a payload or chunks that are damaged or incomplete.
-	ErrCorrupt = errs.Corrupt
+	ErrCorrupt = errors.New("scalable: corrupt data")
 	// ErrWrongType reports the payload of another kind of value.
-	ErrWrongType = errs.WrongType
+	ErrWrongType = errors.New("scalable: wrong type")
 	// ErrUnsupported reports a version or an option that the package cannot read.
-	ErrUnsupported = errs.Unsupported
+	ErrUnsupported = errors.New("scalable: unsupported data")
 )
+
+var errs = &rdb.Errors{Corrupt: ErrCorrupt, WrongType: ErrWrongType, Unsupported: ErrUnsupported, TooLarge: ErrTooLarge}
 
 // The bits of a filter's options.
 const (
@@ -36,13 +40,29 @@ const (
 
 // A Filter is a growing Bloom filter, made by [New], [NewFixed] or [FromChunks].
 //
-// The zero value serves as a target for [Filter.UnmarshalBinary] and
-// [Filter.ReadFrom]; it contains nothing, and adding to it gives [ErrInvalid].
-// A Filter must not be copied: use [Filter.Clone].
+// The zero value serves as a target for [Filter.UnmarshalBinary],
+// [Filter.UnmarshalText] and [Filter.ReadFrom]; it contains nothing, and adding to
+// it gives [ErrInvalid]. A Filter must not be copied: use [Filter.Clone].
 type Filter struct {
+	_ nocopy.Marker
+	filterState
+}
+
+// A filterState holds a Filter's fields, and the methods that printing and
+// encoding/json must find on a Filter that is passed by value.
+//
+// Invariants, unless every field is zero:
+//   - There are 1 to maxLayers layers, of at most table.MaxBytes together.
+//   - Only the newest layer ever changes.
+//   - expansion is at most maxExpansion, and 0 only if options has neverGrows.
+type filterState struct {
 	layers    []layer // oldest first
 	options   uint64
 	expansion uint64
+}
+
+func newFilter(options, expansion uint64) *Filter {
+	return &Filter{filterState: filterState{options: options, expansion: expansion}}
 }
 
 // New returns an empty filter, as BF.RESERVE does. Its first layer takes capacity
@@ -50,9 +70,11 @@ type Filter struct {
 // 2 is the server's default. With expansion 0 it never grows. The error rate is
 // above 0 and at most 0.25.
 func New(capacity int, errorRate float64, expansion int) (*Filter, error) {
-	f, firstRate := &Filter{options: unrounded | wideHashes, expansion: uint64(expansion)}, errorRate*tightening
+	f := newFilter(unrounded|wideHashes, uint64(expansion))
+	firstRate := errorRate * tightening // with those that follow, it adds up to errorRate
 	if expansion == 0 {
-		f.options, firstRate = f.options|neverGrows, errorRate
+		f.options |= neverGrows
+		firstRate = errorRate
 	}
 	switch {
 	case capacity < 1 || capacity > maxCapacity:
@@ -77,7 +99,7 @@ func NewFixed(bits uint64, hashes int) (*Filter, error) {
 		return nil, fmt.Errorf("%w: %d bits and %d hashes; want at least 1 bit and 1 to %d hashes",
 			ErrInvalid, bits, hashes, maxFixedHashes)
 	}
-	f := &Filter{options: unrounded | wideHashes | neverGrows}
+	f := newFilter(unrounded|wideHashes|neverGrows, 0)
 	if err := f.push(planFixed(bits, hashes)); err != nil {
 		return nil, err
 	}
@@ -86,29 +108,38 @@ func NewFixed(bits uint64, hashes int) (*Filter, error) {
 
 // push allocates l as the newest layer.
 func (f *Filter) push(l layer) error {
-	if l.bits/8 > maxBytes-uint64(f.Size()) {
-		return fmt.Errorf("%w: the filter needs over %d GiB", ErrTooLarge, maxBytes>>30)
+	size := l.bits / 8
+	if size > table.MaxBytes-uint64(f.Size()) {
+		return errOverMaxBytes
 	}
-	l.attach(make([]byte, l.bits/8))
+	data, ok := table.Make[byte](size)
+	if !ok {
+		return fmt.Errorf("%w: a layer of %d bytes would pass the memory limit", ErrTooLarge, size)
+	}
+	l.attach(data)
 	f.layers = append(f.layers, l)
 	return nil
 }
 
+var errOverMaxBytes = fmt.Errorf("%w: the filter needs over %d GiB", ErrTooLarge, table.MaxBytes>>30)
+
+// grow adds the layer that follows a full one.
 func (f *Filter) grow() error {
-	last := &f.layers[len(f.layers)-1]
-	switch rate := last.errorRate * tightening; {
-	case f.options&neverGrows != 0:
+	if f.options&neverGrows != 0 {
 		return fmt.Errorf("%w: it holds %d keys and may not grow", ErrFull, f.items())
-	case len(f.layers) >= maxLayers || rate == 0:
-		return fmt.Errorf("%w: no layer can follow the first %d", ErrTooLarge, len(f.layers))
-	default:
-		return f.push(plan(last.capacity*f.expansion, rate)) // a full layer's capacity is at most its bits: no overflow
 	}
+	last := &f.layers[len(f.layers)-1]
+	rate := last.errorRate * tightening
+	if len(f.layers) >= maxLayers || rate == 0 {
+		return fmt.Errorf("%w: no layer can follow the first %d", ErrTooLarge, len(f.layers))
+	}
+	// A full layer's capacity is at most its bits, so this cannot overflow.
+	return f.push(plan(last.capacity*f.expansion, rate))
 }
 
 // Add inserts key. It returns false if the key was probably there already. A new
-// key for which there is no room gives [ErrFull], or [ErrTooLarge] if the filter
-// would grow past its limits, and changes nothing.
+// key that does not fit gives [ErrFull], or [ErrTooLarge] if the filter would grow
+// past its limits or GOMEMLIMIT, and changes nothing.
 func (f *Filter) Add(key []byte) (added bool, err error) { return f.add(f.hash(key), 0) }
 
 // AddString is [Filter.Add] for a string.
@@ -202,9 +233,19 @@ func (f *Filter) Clear() {
 
 // Clone returns a copy that shares nothing with f.
 func (f *Filter) Clone() *Filter {
-	clone := &Filter{slices.Clone(f.layers), f.options, f.expansion}
+	clone := newFilter(f.options, f.expansion)
+	clone.layers = slices.Clone(f.layers)
 	for i := range clone.layers {
-		clone.layers[i].data = slices.Clone(f.layers[i].data)
+		clone.layers[i].data = table.Clone(f.layers[i].data)
 	}
 	return clone
 }
+
+// String returns a short summary.
+func (s filterState) String() string {
+	f := &Filter{filterState: s}
+	return fmt.Sprintf("scalable.Filter{%d keys, %d layers, %d bytes}", f.items(), len(f.layers), f.Size())
+}
+
+// LogValue returns the same summary for log/slog.
+func (s filterState) LogValue() slog.Value { return slog.StringValue(s.String()) }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/marrow/marrow/bloom/internal/table"
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/murmur"
 	"github.com/marrow/marrow/internal/testkit"
 )
@@ -51,7 +53,7 @@ func TestBadParametersAreRefused(t *testing.T) {
 	refused(ErrInvalid)(NewFixed(0, 1))
 	refused(ErrInvalid)(NewFixed(64, 0))
 	refused(ErrInvalid)(NewFixed(64, 1025))
-	refused(ErrTooLarge)(NewFixed(8*maxBytes+1, 1))
+	refused(ErrTooLarge)(NewFixed(8*table.MaxBytes+1, 1))
 	refused(ErrTooLarge)(NewFixed(math.MaxUint64, 1))
 }
 
@@ -63,8 +65,10 @@ func TestRateHoldsAfterGrowingAHundredfold(t *testing.T) {
 }
 
 // The batches are longer than a run, and the filter grows in the middle of runs.
-func TestLongBatchesAreSingleCalls(t *testing.T) {
-	keys := slices.Concat(testkit.Keys(1, 700), testkit.Keys(1, 1000))
+func TestLongBatchesAreSingleCalls(t *testing.T) { testkit.EachISA(t, longBatchesAreSingleCalls) }
+
+func longBatchesAreSingleCalls(t *testing.T, _ isa.Set) {
+	keys := slices.Concat(testkit.MixedKeys(1, 700), testkit.MixedKeys(1, 1000))
 	for _, n := range []int{runKeys - 1, runKeys, runKeys + 1, len(keys)} {
 		f, single, added := filled(50, 0.1, 1, 0), filled(50, 0.1, 1, 0), make([]bool, n)
 		if err := f.AddStringBatch(added, keys[:n]); err != nil {
@@ -77,6 +81,13 @@ func TestLongBatchesAreSingleCalls(t *testing.T) {
 		}
 		if !bytes.Equal(testkit.Must(f.MarshalBinary()), testkit.Must(single.MarshalBinary())) {
 			t.Errorf("a batch of %d sets other bits", n)
+		}
+		found := make([]bool, len(keys))
+		f.ContainsBatch(found, asBytes(keys))
+		for i, key := range keys {
+			if found[i] != single.ContainsString(key) {
+				t.Fatalf("a lookup differs at key %d", i)
+			}
 		}
 	}
 }
@@ -138,10 +149,17 @@ func TestStoredFiltersOfOldReleases(t *testing.T) {
 			p := (uint64(a) + i*uint64(murmur.Sum32([]byte("key"), a))) % size
 			want[p/8] |= 1 << (p % 8)
 		}
-		if !bytes.Equal(l.data, want) || !f.ContainsString("key") {
+		if !bytes.Equal(l.data, want) || !f.ContainsString("key") || share(&f, []string{"key"}) != 1 {
 			t.Errorf("log2 %d: bits %x, want %x", log2, l.data, want)
 		}
 	}
+}
+
+func TestCopiesAndPrinting(t *testing.T) {
+	testkit.CopyIsReported[Filter](t)
+	moved := testkit.Moved(filled(2, 0.01, 2, 2))
+	testkit.Must(moved.AddString("one more"))
+	testkit.PrintsAs(t, moved, "scalable.Filter{3 keys, 2 layers, 16 bytes}")
 }
 
 func TestZeroValue(t *testing.T) {

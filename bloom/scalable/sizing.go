@@ -1,9 +1,6 @@
 package scalable
 
-import (
-	"math"
-	"math/bits"
-)
+import "math"
 
 // RedisBloom's limits and constants. It has the logarithms to these digits only.
 const (
@@ -17,15 +14,14 @@ const (
 
 // Our own limits.
 const (
-	maxBytes       uint64 = 1 << 36 >> (6 * (64 - bits.UintSize) / 32) // 64 GiB, or 1 GiB on 32-bit systems
-	maxLayers             = 999                                        // some servers load no more
-	maxHashes             = 1075                                       // what the smallest float64 calls for as a rate
-	maxFixedHashes        = 1024
+	maxLayers      = 999  // some servers load no more
+	maxHashes      = 1075 // what the smallest float64 calls for as a rate
+	maxFixedHashes = 1024
 )
 
 // plan sizes a layer as RedisBloom does.
 func plan(capacity uint64, errorRate float64) layer {
-	bitsPerKey := -log(errorRate) / ln2Squared
+	bitsPerKey := bitsPerKeyFor(errorRate)
 	return layer{
 		bits:       wholeWords(uint64(min(float64(capacity)*bitsPerKey, 1<<62))),
 		hashes:     uint64(hashesFor(bitsPerKey)),
@@ -50,6 +46,8 @@ func planFixed(bits uint64, hashes int) layer {
 
 func wholeWords(bits uint64) uint64 { return (max(bits, 1) + 63) &^ 63 }
 
+func bitsPerKeyFor(errorRate float64) float64 { return -log(errorRate) / ln2Squared }
+
 func hashesFor(bitsPerKey float64) float64 { return math.Ceil(ln2 * bitsPerKey) }
 
 // log returns the natural logarithm of a finite x > 0, correctly rounded. A
@@ -60,7 +58,8 @@ func hashesFor(bitsPerKey float64) float64 { return math.Ceil(ln2 * bitsPerKey) 
 func log(x float64) float64 {
 	m, e := math.Frexp(x)
 	if m < math.Sqrt2/2 {
-		m, e = m+m, e-1
+		m *= 2 // m is then nearer 1, where the series converges fast
+		e--
 	}
 	s := wide{m - 1, 0}.over(sum(m, 1))
 	square, series := s.times(s), wide{}

@@ -3,6 +3,8 @@ package scalable
 import (
 	"fmt"
 	"math"
+
+	"github.com/marrow/marrow/bloom/internal/table"
 )
 
 // validate checks what a payload or a header claims: the total of items, and
@@ -19,11 +21,17 @@ func (f *Filter) validate(items uint64) error {
 	var size uint64
 	for i := range f.layers {
 		l := &f.layers[i]
-		if fault := l.fault(); fault != "" {
+		fixed := f.options&neverGrows != 0 && l.isFixed()
+		fault := l.fault()
+		if fault == "" && !fixed {
+			fault = l.sizingFault()
+		}
+		if fault != "" {
 			return fmt.Errorf("%w: layer %d has %s", ErrCorrupt, i, fault)
 		}
-		if size += l.bits / 8; size > maxBytes {
-			return fmt.Errorf("%w: the filter needs over %d GiB", ErrTooLarge, maxBytes>>30)
+		size += l.bits / 8
+		if size > table.MaxBytes {
+			return errOverMaxBytes
 		}
 	}
 	if f.items() != items {
@@ -47,6 +55,28 @@ func (l *layer) fault() string {
 		return fmt.Sprintf("%d items in %d bits, at capacity %d", l.items, l.bits, l.capacity)
 	}
 	return ""
+}
+
+// sizingFault describes how the layer's error rate, capacity and bits disagree, or
+// returns "". The next layer is sized from the first two, so without this check a
+// payload of a kilobyte could make one Add ask for gigabytes. Every release of
+// RedisBloom has at least the bits that they call for.
+func (l *layer) sizingFault() string {
+	const tolerance = 1e-6 // C libraries differ in a logarithm's last bits
+	needed := bitsPerKeyFor(l.errorRate)
+	switch {
+	case math.Abs(l.bitsPerKey-needed) > tolerance*needed:
+		return fmt.Sprintf("%v bits a key for error rate %v", l.bitsPerKey, l.errorRate)
+	case math.Floor(float64(l.capacity)*needed*(1-tolerance)) > float64(l.bits):
+		return fmt.Sprintf("%d bits for %d keys at error rate %v", l.bits, l.capacity, l.errorRate)
+	}
+	return ""
+}
+
+// isFixed reports whether [NewFixed] made the layer, which is not sized by a rate.
+func (l *layer) isFixed() bool {
+	fixed := planFixed(l.bits, int(l.hashes))
+	return l.capacity == fixed.capacity && l.errorRate == fixed.errorRate && l.bitsPerKey == fixed.bitsPerKey
 }
 
 func checkLayerCount(n uint64) error {
