@@ -217,7 +217,7 @@ func TestRandomIsFair(t *testing.T) {
 	}
 }
 
-// With -race this shows that no read writes, even halfway through a resize.
+// With -race this shows that readers do not disturb one another, even halfway through a resize.
 func TestConcurrentReaders(t *testing.T) {
 	const n = 256*slots + 10
 	m := numbers(n)

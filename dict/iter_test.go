@@ -27,6 +27,20 @@ func TestALoopThatAddsKeysYieldsTheOldOnesAlone(t *testing.T) {
 	}
 }
 
+func TestALoopYieldsNothingThatWasAddedAfterAClear(t *testing.T) {
+	m, turns := numbers(100), 0
+	for range m.All() {
+		turns++
+		m.Clear()
+		for key := range 100 {
+			m.Set(100+key, 0)
+		}
+	}
+	if turns != 1 {
+		t.Errorf("%d turns", turns)
+	}
+}
+
 func TestAnInnerLoopSeesWhatTheOuterOneAdded(t *testing.T) {
 	m, turns := numbers(50), 0
 	for key := range m.Keys() {

@@ -149,9 +149,12 @@ func (l *List) DeleteSlice(from, to int) int {
 // [List.Backward]; as ever, each edit takes linear time.
 func (l *List) All() iter.Seq2[int, Entry] {
 	return func(yield func(int, Entry) bool) {
-		at, writes, end := 0, l.writes, l.Len()
-		for i := 0; i < min(end, l.Len()); i++ {
+		at, writes := 0, l.writes
+		for i := range l.Len() {
 			if writes != l.writes {
+				if i >= l.Len() {
+					return
+				}
 				at = l.entries.Offset(i)
 				writes = l.writes
 			}

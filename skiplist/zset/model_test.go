@@ -309,11 +309,12 @@ func TestWritesDuringALoop(t *testing.T) {
 				t.Fatalf("got %v with %d to go and %v ahead", it, limit, ahead)
 			}
 			limit--
-			if r.IntN(10) == 0 {
+			switch r.IntN(10) {
+			case 0:
 				x.write(t)
-			} else if r.IntN(10) == 0 {
+			case 1:
 				x.add(t, member, score+float64(r.IntN(5)-2))
-			} else if r.IntN(10) == 0 {
+			case 2:
 				x.delete(t, member)
 			}
 			if _, now, kept := x.find(member); kept && cmp.Compare(now, score) == sign {

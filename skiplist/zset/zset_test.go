@@ -131,6 +131,22 @@ func TestALoopThatAddsMembersAheadEnds(t *testing.T) {
 	})
 }
 
+func TestALoopGoesOnInWhatWasLoaded(t *testing.T) {
+	other := item{Score: 20, Member: "other"}
+	inBothForms(t, three, func(t *testing.T, s *Set) {
+		var seen []string
+		for member := range s.All() {
+			seen = append(seen, member)
+			if err := s.UnmarshalBinary(stored(of(other))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !slices.Equal(seen, []string{"c", "other"}) {
+			t.Errorf("saw %q", seen)
+		}
+	})
+}
+
 func TestALoopStopsAtBreakAndAfterClear(t *testing.T) {
 	inBothForms(t, three, func(t *testing.T, s *Set) {
 		seq, seen := s.Slice(0, 3), 0

@@ -245,11 +245,12 @@ func (r *ring) compact(n *node, nodes int) {
 	left := r.before(n)
 	for range nodes {
 		next := r.after(n)
-		if n.len() == 0 {
+		switch {
+		case n.len() == 0:
 			r.unlink(n)
-		} else if canJoin(left, n) {
+		case canJoin(left, n):
 			r.join(left, n)
-		} else {
+		default:
 			left = n
 		}
 		n = next

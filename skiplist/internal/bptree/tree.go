@@ -71,7 +71,8 @@ func deleteEntries[K, X any](to *link, i, n int) {
 //   - Each key in an index is the first key of its child, and each link's count is
 //     the number of entries in the leaves under it.
 //   - No node is full. Each but the root has at least minLen entries, or half of
-//     joinTotal[2] if it has only one sibling. A root that is an index has two.
+//     joinTotal[2] if it has only one sibling. A root that is an index has two
+//     or more.
 //   - The unused slots of a node are zero, so they keep nothing alive.
 type Tree[K, V any] struct {
 	root    link
