@@ -18,7 +18,7 @@ import (
 // The heaps are lazy, so that spending never has to touch them. Spending only moves
 // an account back, so an item may be too near the head, and is put right when it
 // gets there. Whatever moves an account forward pushes another item for it. Items of
-// vacant accounts are dropped at the head, and the heaps are built anew when
+// removed keys are dropped at the head, and the heaps are built anew when
 // duplicates have doubled their size.
 type evictionQueues struct {
 	byRefill, byPriority heap.Min[uint64, int32]
@@ -91,8 +91,9 @@ func (s *shard[K]) bound(now uint64) uint64 {
 func (s *shard[K]) updateBounds(now uint64) {
 	if s.queues == nil {
 		s.queues = &evictionQueues{}
-		for account, e := range s.entries {
-			if e.owned {
+		for account := range s.slots() {
+			o := s.owner(account)
+			if o.state == owned {
 				s.queues.byRefill.Push(s.ledger.refilledAt(account), int32(account))
 				s.queues.byPriority.Push(s.priority(account, now), int32(account))
 			}
@@ -107,7 +108,7 @@ func (s *shard[K]) updateBounds(now uint64) {
 func (s *shard[K]) correctHead(h *heap.Min[uint64, int32], priorityOf func(account int) uint64) uint64 {
 	for len(*h) > 0 {
 		head := (*h)[0]
-		if !s.entries[head.Value].owned {
+		if s.owner(int(head.Value)).state != owned {
 			h.Pop()
 			continue
 		}
@@ -128,10 +129,10 @@ func (s *shard[K]) evictHead(now uint64) {
 	}
 	account := int(queue.Pop().Value)
 	safeFrom := min(s.evictableAt(account), s.ledger.refilledAt(account))
-	if e := s.entries[account]; e.source == fromClock {
+	if o := s.owner(account); o.source == fromClock {
 		s.forgotAt = max(s.forgotAt, safeFrom)
 	} else {
-		s.bar(e.hash, safeFrom)
+		s.bar(o.hash, safeFrom)
 	}
 	s.remove(account)
 }
@@ -146,7 +147,7 @@ func (s *shard[K]) requeue(account int) {
 	if s.queues == nil {
 		return
 	}
-	if max(len(s.queues.byRefill), len(s.queues.byPriority)) > 2*len(s.entries) {
+	if max(len(s.queues.byRefill), len(s.queues.byPriority)) > 2*s.count {
 		s.queues = nil
 		return
 	}

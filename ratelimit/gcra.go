@@ -77,22 +77,23 @@ func (g *gcra) allow(c *clock) (allowed, decided bool) {
 	return false, false
 }
 
-// load moves the state out of the bucket's cell, if it fits in a word.
-func (g *gcra) load(c *cell, now uint64) {
-	inRange := originInstant <= c.changedAt && c.changedAt <= now && now-originInstant < g.lifetime
-	if debt := c.value.DivUp(g.unitsPerTick); inRange && debt < maxTicks {
-		g.fullAt.Store((c.changedAt-originInstant)*g.rate + debt)
+// load moves the state out of the ledger's record, if it fits in a word.
+func (g *gcra) load(rec *record, now uint64) {
+	inRange := originInstant <= rec.changedAt && rec.changedAt <= now && now-originInstant < g.lifetime
+	if debt := rec.first.DivUp(g.unitsPerTick); inRange && debt < maxTicks {
+		g.fullAt.Store((rec.changedAt-originInstant)*g.rate + debt)
 	}
 }
 
-// unload moves the state back into the bucket's cell, and reports whether it was out.
-func (g *gcra) unload(r *rule.Rule, c *cell, clock *clock) bool {
+// unload moves the state back into the ledger's record, and reports whether it was out.
+func (g *gcra) unload(r *rule.Rule, rec *record, clock *clock) bool {
 	if g.fullAt.Load() == inLedger {
 		return false
 	}
-	debt := g.fullAt.Swap(inLedger) - (c.changedAt-originInstant)*g.rate
-	c.value = uint128.Mul(debt, g.unitsPerTick) // as of the cell's old time
-	now := max(clock.now(), c.changedAt)        // no earlier than any request that the word has seen
-	*c = cell{now, c.debt(r, now)}
+	debt := g.fullAt.Swap(inLedger) - (rec.changedAt-originInstant)*g.rate
+	rec.first.Int = uint128.Mul(debt, g.unitsPerTick) // as of the record's old time
+	now := max(clock.now(), rec.changedAt)            // no earlier than any request that the word has seen
+	rec.first.Int = rec.first.debt(r, now-rec.changedAt)
+	rec.changedAt = now
 	return true
 }

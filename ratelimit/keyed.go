@@ -78,10 +78,10 @@ func NewKeyed[K comparable](maxKeys int, policies ...Policy) (*Keyed[K], error) 
 	if maxKeys == 0 {
 		l.maxKeys = uncapped
 	}
-	empty := newLedger(set)
+	blank := newLedger(set)
 	for i := range l.shards {
 		s := &l.shards[i]
-		s.ledger = empty
+		s.ledger = blank
 		s.keepsKeys = !l.hashers[0].ReadsStrings()
 		s.capped = maxKeys > 0
 		s.refillBound.Store(never)
@@ -112,7 +112,7 @@ func (l *Keyed[K]) Allow(key K) bool {
 	}
 	allowed := s.ledger.trySpend(account, now, 1)
 	if allowed {
-		s.entries[account].source = fromClock
+		s.owner(account).source = fromClock
 	} else if s.capped {
 		s.pin(account, now, 1)
 	}
@@ -122,32 +122,34 @@ func (l *Keyed[K]) Allow(key K) bool {
 
 // Take is [Limiter.Take] for one key. Take(key, 0) stores nothing.
 func (l *Keyed[K]) Take(key K, n int) (Decision, error) {
+	s, id := l.locate(key)
 	now := l.now()
 	l.sweepIfDue(now)
-	return l.take(key, now, fromClock, n)
+	return l.take(s, key, id, now, fromClock, n)
 }
 
 // TakeAt is [Limiter.TakeAt] for one key. A time that is out of line, even by
-// years, affects that key alone.
+// years, frees no other key. At the cap it can win the new key the place of another
+// that TakeAt has dated, which is then denied until it could have been evicted.
 //
 // A key whose times are within a second of the present is swept by the clock. One
 // that is replayed from further off is swept once 1,024 or more new keys in a row
 // have all arrived after it refilled. So a replay on one timeline runs in bounded
 // memory, however fast or slowly it goes.
 func (l *Keyed[K]) TakeAt(key K, now time.Time, n int) (Decision, error) {
+	s, id := l.locate(key)
 	given, present := l.instant(now), l.now()
 	source := sourceOf(given, present)
 	if source == nearPresent {
 		l.sweepIfDue(present)
 	}
-	return l.take(key, given, source, n)
+	return l.take(s, key, id, given, source, n)
 }
 
-func (l *Keyed[K]) take(key K, now uint64, source timeSource, n int) (Decision, error) {
+func (l *Keyed[K]) take(s *shard[K], key K, id keyID, now uint64, source timeSource, n int) (Decision, error) {
 	if mapkey.IsNaN(key) {
 		return Decision{}, errNaN
 	}
-	s, id := l.locate(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.ledger.CheckCost(n, ruleErrors); err != nil {
@@ -173,7 +175,7 @@ func (l *Keyed[K]) take(key K, now uint64, source timeSource, n int) (Decision, 
 
 	d := s.ledger.take(account, now, uint64(n))
 	if d.Allowed && n > 0 {
-		s.entries[account].source = source
+		s.owner(account).source = source
 	} else if !d.Allowed && s.capped {
 		s.pin(account, now, uint64(n))
 	}
@@ -223,7 +225,7 @@ func (l *Keyed[K]) Adjust(key K, n int) error {
 			return fmt.Errorf("%w: all %d places are held by keys that are being limited", ErrTooLarge, l.maxKeys)
 		}
 	}
-	s.entries[account].source = fromClock
+	s.owner(account).source = fromClock
 	if n > 0 {
 		s.ledger.spend(account, now, rule.Magnitude(n))
 		return nil
@@ -300,14 +302,16 @@ func (l *Keyed[K]) SetPolicies(policies ...Policy) error {
 	return nil
 }
 
-// locate hashes key.
+// locate hashes key. Call it before reading the clock, which then costs nothing.
 func (l *Keyed[K]) locate(key K) (*shard[K], keyID) {
 	hash := l.hashers[0].Sum(key)
 	id := keyID{hash: uint32(hash)}
 	if l.hashers[1].ReadsStrings() {
 		id.fingerprint = l.hashers[1].Sum(key)
 	}
-	return &l.shards[(hash>>32)%shardCount], id
+	s := &l.shards[(hash>>32)%shardCount]
+	s.prefetch(id)
+	return s, id
 }
 
 func (l *Keyed[K]) isFull() bool { return l.keys.Load() >= l.maxKeys }
@@ -373,7 +377,7 @@ func (l *Keyed[K]) add(s *shard[K], key K, id keyID, source timeSource) int {
 	if source == fromClock {
 		// The caller read the clock before it had the lock. If this very key was
 		// forgotten in between, it must not start again at that older time.
-		s.ledger.startAt(account, s.forgotAt)
+		s.ledger.records[account].changedAt = s.forgotAt
 	}
 	if s.capped {
 		s.tenures[account].arrival = l.arrivals.Load()

@@ -32,7 +32,7 @@ func TestSweepForgetsOnlyRefilledKeys(t *testing.T) {
 			}
 			places := 0
 			for i := range l.shards {
-				places += cap(l.shards[i].entries)
+				places += l.shards[i].slots()
 			}
 			l.check(t)
 			if l.Len() != 1 || places > 2 {
@@ -148,7 +148,7 @@ func TestMemoryDoesNotFollowKeys(t *testing.T) {
 	}
 }
 
-// The index knows 32 bits of a key's hash. The rest must tell keys apart.
+// Where the first hash is the same, the key or its fingerprint must decide.
 func TestCollidingKeysStayApart(t *testing.T) {
 	texts, numbers := testkit.Must(NewKeyed[string](0, FixedWindow(1, year))), testkit.Must(NewKeyed[int](0, FixedWindow(1, year)))
 	numbers.hashers[0] = keyhash.NewFunc(func(int) uint64 { return 7 })

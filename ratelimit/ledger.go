@@ -10,41 +10,46 @@ import (
 // lie in flat arrays, so a bucket or a fixed window allocates nothing for a key.
 //
 // Invariants:
-//   - Each account has a cell for each rule, and a ring for each sliding window.
-//   - All the cells of an account have the same time of last change. An earlier
-//     time counts as that one, so no age is ever negative.
+//   - Each account has a counter for each rule, and a ring for each sliding window.
+//   - A time before an account's last change counts as that time, so no age is
+//     ever negative.
 //   - No rule counts more than rule.MaxSpent.
 type ledger struct {
 	rule.Set
+	records []record  // one for each account
+	more    []counter // for each account, those of the second and later rules
+	rings   []ring
 	ringOf  []int // for each sliding window among the rules, which ring of an account is its own
 	windows int   // how many of the rules are sliding windows
-	cells   []cell
-	rings   []ring
 }
 
-// A cell is the state of one rule. The zero cell has spent nothing.
-type cell struct {
+// A record is all that a request reads if there is one rule. Among a million keys a
+// cache miss costs more than the rest of a decision, so it is kept in one place.
+type record struct {
+	owner     owner // for a shard's use
 	changedAt uint64
-
-	// A bucket keeps here its debt at that time. A fixed window keeps the instant
-	// when it opened in Hi, and what it has used in Lo. A sliding window has a ring.
-	value uint128.Int
+	first     counter
 }
 
-// debt returns what a bucket lacks to be full.
-func (c *cell) debt(r *rule.Rule, now uint64) uint128.Int {
-	return c.value.Minus(uint128.Mul(now-c.changedAt, r.Rate))
+// A counter is the state of one rule at its account's last change, and zero if
+// nothing was spent. A bucket keeps its debt here. A fixed window keeps the instant
+// when it opened in Hi, and what it has used in Lo. A sliding window has its ring.
+type counter struct{ uint128.Int }
+
+// debt returns what a bucket lacks to be full, some time after the last change.
+func (c *counter) debt(r *rule.Rule, elapsed uint64) uint128.Int {
+	return c.Minus(uint128.Mul(elapsed, r.Rate))
 }
 
 // openedAt returns when a fixed window opened.
-func (c *cell) openedAt() uint64 { return c.value.Hi }
+func (c *counter) openedAt() uint64 { return c.Hi }
 
 // used returns what a fixed window has spent.
-func (c *cell) used(r *rule.Rule, now uint64) uint64 {
+func (c *counter) used(r *rule.Rule, now uint64) uint64 {
 	if now-c.openedAt() >= r.Period {
 		return 0
 	}
-	return c.value.Lo
+	return c.Lo
 }
 
 func newLedger(set rule.Set) ledger {
@@ -58,49 +63,59 @@ func newLedger(set rule.Set) ledger {
 	return g
 }
 
-// addAccount appends an account that has spent nothing.
-func (g *ledger) addAccount() {
-	g.cells = append(g.cells, make([]cell, len(g.Rules))...)
-	g.rings = append(g.rings, make([]ring, g.windows)...)
+// allocate replaces the accounts with n that have spent nothing.
+func (g *ledger) allocate(n int) {
+	g.records = make([]record, n)
+	g.more = make([]counter, n*(len(g.Rules)-1))
+	g.rings = make([]ring, n*g.windows)
 }
 
-func (g *ledger) cellsOf(account int) []cell {
-	return g.cells[account*len(g.Rules):][:len(g.Rules)]
-}
-
-func (g *ledger) ringsOf(account int) []ring {
-	return g.rings[account*g.windows:][:g.windows]
+// counter returns the account's counter for rule j.
+func (g *ledger) counter(account, j int) *counter {
+	if j == 0 {
+		return &g.records[account].first
+	}
+	return &g.more[account*(len(g.Rules)-1)+j-1]
 }
 
 // ring returns the account's log for rule j, which is a sliding window.
 func (g *ledger) ring(account, j int) *ring { return &g.rings[account*g.windows+g.ringOf[j]] }
 
-func (g *ledger) changedAt(account int) uint64 { return g.cells[account*len(g.Rules)].changedAt }
+func (g *ledger) changedAt(account int) uint64 { return g.records[account].changedAt }
 
-// clear makes the account as new.
-func (g *ledger) clear(account int) {
-	clear(g.cellsOf(account))
-	clear(g.ringsOf(account))
+// rest returns the parts of an account that lie outside its record.
+func (g *ledger) rest(account int) ([]counter, []ring) {
+	n := len(g.Rules) - 1
+	return g.more[account*n:][:n], g.rings[account*g.windows:][:g.windows]
 }
 
-// startAt sets the time of last change of an account that has spent nothing.
-func (g *ledger) startAt(account int, now uint64) {
-	cells := g.cellsOf(account)
-	for j := range cells {
-		cells[j].changedAt = now
-	}
+// clear makes the account as new, with no owner.
+func (g *ledger) clear(account int) {
+	g.records[account] = record{}
+	counters, rings := g.rest(account)
+	clear(counters)
+	clear(rings)
+}
+
+// copyFrom overwrites an account with one of another ledger that has the same rules.
+func (g *ledger) copyFrom(account int, source *ledger, from int) {
+	g.records[account] = source.records[from]
+	counters, rings := g.rest(account)
+	sourceCounters, sourceRings := source.rest(from)
+	copy(counters, sourceCounters)
+	copy(rings, sourceRings)
 }
 
 // trySpend takes n, from 1 to MaxCost, from every rule of the account or from none.
 func (g *ledger) trySpend(account int, now, n uint64) bool {
-	cells := g.cellsOf(account)
-	now = max(now, cells[0].changedAt)
-	for j := range cells {
-		r, c := &g.Rules[j], &cells[j]
+	changedAt := g.changedAt(account)
+	now = max(now, changedAt)
+	for j := range g.Rules {
+		r, c := &g.Rules[j], g.counter(account, j)
 		var fits bool
 		switch r.Kind {
 		case rule.Bucket:
-			fits = !r.Capacity.Less(c.debt(r, now).Plus(r.Units(n)))
+			fits = !r.Capacity.Less(c.debt(r, now-changedAt).Plus(r.Units(n)))
 		case rule.Fixed:
 			fits = c.used(r, now) <= r.Limit-n
 		case rule.Sliding:
@@ -118,18 +133,18 @@ func (g *ledger) trySpend(account int, now, n uint64) bool {
 
 // spend takes n, at least 1, from every rule of the account, even into debt.
 func (g *ledger) spend(account int, now, n uint64) {
-	cells := g.cellsOf(account)
-	now = max(now, cells[0].changedAt)
-	for j := range cells {
-		r, c := &g.Rules[j], &cells[j]
+	changedAt := g.changedAt(account)
+	now = max(now, changedAt)
+	for j := range g.Rules {
+		r, c := &g.Rules[j], g.counter(account, j)
 		switch r.Kind {
 		case rule.Bucket:
-			c.value = uint128.Min(c.debt(r, now).Plus(r.Units(n)), r.Units(rule.MaxSpent))
+			c.Int = uint128.Min(c.debt(r, now-changedAt).Plus(r.Units(n)), r.Units(rule.MaxSpent))
 		case rule.Fixed:
 			if c.used(r, now) == 0 {
-				c.value = uint128.Int{Hi: now} // a new window opens
+				c.Int = uint128.Int{Hi: now} // a new window opens
 			}
-			c.value.Lo = min(c.value.Lo+n, rule.MaxSpent)
+			c.Lo = min(c.Lo+n, rule.MaxSpent)
 		case rule.Sliding:
 			log := g.ring(account, j)
 			if !log.trySpend(now, r.Period, rule.MaxSpent-n, n) {
@@ -139,30 +154,30 @@ func (g *ledger) spend(account int, now, n uint64) {
 				}
 			}
 		}
-		c.changedAt = now
 	}
+	g.records[account].changedAt = now
 }
 
 // refund gives n back to every rule of the account, or all that it has spent if
 // that is less.
 func (g *ledger) refund(account int, now, n uint64) {
-	cells := g.cellsOf(account)
-	now = max(now, cells[0].changedAt)
-	for j := range cells {
-		r, c := &g.Rules[j], &cells[j]
+	changedAt := g.changedAt(account)
+	now = max(now, changedAt)
+	for j := range g.Rules {
+		r, c := &g.Rules[j], g.counter(account, j)
 		switch r.Kind {
 		case rule.Bucket:
-			c.value = c.debt(r, now).Minus(r.Units(n))
+			c.Int = c.debt(r, now-changedAt).Minus(r.Units(n))
 		case rule.Fixed:
 			used := c.used(r, now)
-			c.value.Lo = used - min(n, used)
+			c.Lo = used - min(n, used)
 		case rule.Sliding:
 			log := g.ring(account, j)
 			log.dropExpired(now, r.Period)
 			log.refund(n)
 		}
-		c.changedAt = now
 	}
+	g.records[account].changedAt = now
 }
 
 // take is trySpend for any n up to MaxCost, with a report of the result.
@@ -192,10 +207,10 @@ func (g *ledger) peek(account int, now uint64) []Decision {
 // status returns how rule j stands toward a pending cost, at an instant that is
 // not before the account's last change.
 func (g *ledger) status(account, j int, now, pending uint64) rule.Status {
-	r, c := &g.Rules[j], &g.cellsOf(account)[j]
+	r, c := &g.Rules[j], g.counter(account, j)
 	switch r.Kind {
 	case rule.Bucket:
-		return r.BucketStatus(c.debt(r, now), pending)
+		return r.BucketStatus(c.debt(r, now-g.changedAt(account)), pending)
 	case rule.Fixed:
 		age := now - c.openedAt()
 		return r.WindowStatus(c.used(r, now), age, age, pending)
@@ -216,14 +231,14 @@ func (g *ledger) status(account, j int, now, pending uint64) rule.Status {
 // drainedAt returns the instant from which rule j counts at most maxUsed as spent,
 // or 0 if it did so at the account's last change.
 func (g *ledger) drainedAt(account, j int, maxUsed uint64) uint64 {
-	r, c := &g.Rules[j], &g.cellsOf(account)[j]
+	r, c := &g.Rules[j], g.counter(account, j)
 	switch r.Kind {
 	case rule.Bucket:
-		if excess := c.value.Minus(r.Units(maxUsed)); excess != (uint128.Int{}) {
-			return after(c.changedAt, r.RefillTime(excess))
+		if excess := c.Minus(r.Units(maxUsed)); excess != (uint128.Int{}) {
+			return after(g.changedAt(account), r.RefillTime(excess))
 		}
 	case rule.Fixed:
-		if c.value.Lo > maxUsed {
+		if c.Lo > maxUsed {
 			return after(c.openedAt(), r.Period)
 		}
 	case rule.Sliding:
@@ -249,32 +264,33 @@ func (g *ledger) refilledAt(account int) (at uint64) {
 // changeAt gives the instant at which the rules change for an account: a bucket
 // refills at its old rate until then.
 func (g *ledger) carryOver(set rule.Set, changeAt func(account int) uint64) ledger {
-	accounts := len(g.cells) / len(g.Rules)
 	next := newLedger(set)
-	next.cells = make([]cell, accounts*len(set.Rules))
-	next.rings = make([]ring, accounts*next.windows)
-	taken := make([]bool, len(g.Rules)) // whether a new rule has this rule's rings
+	next.allocate(len(g.records))
+	for account, old := range g.records {
+		next.records[account] = record{owner: old.owner, changedAt: max(changeAt(account), old.changedAt)}
+	}
 
+	taken := make([]bool, len(g.Rules)) // whether a new rule has this rule's rings
 	for j := range set.Rules {
-		old := g.Predecessor(&set.Rules[j])
-		for account := range accounts {
-			c := &next.cellsOf(account)[j]
-			c.changedAt = max(changeAt(account), g.changedAt(account))
+		from := g.Predecessor(&set.Rules[j])
+		if from < 0 {
+			continue
+		}
+		r := &g.Rules[from]
+		for account := range g.records {
 			switch {
-			case old < 0:
-			case g.Rules[old].Kind == rule.Bucket:
-				c.value = g.cellsOf(account)[old].debt(&g.Rules[old], c.changedAt)
-			case g.Rules[old].Kind == rule.Fixed:
-				c.value = g.cellsOf(account)[old].value
-			case taken[old]:
-				*next.ring(account, j) = g.ring(account, old).clone()
+			case r.Kind == rule.Bucket:
+				elapsed := next.changedAt(account) - g.changedAt(account)
+				next.counter(account, j).Int = g.counter(account, from).debt(r, elapsed)
+			case r.Kind == rule.Fixed:
+				*next.counter(account, j) = *g.counter(account, from)
+			case taken[from]:
+				*next.ring(account, j) = g.ring(account, from).clone()
 			default:
-				*next.ring(account, j) = *g.ring(account, old)
+				*next.ring(account, j) = *g.ring(account, from)
 			}
 		}
-		if old >= 0 {
-			taken[old] = true
-		}
+		taken[from] = true
 	}
 	return next
 }

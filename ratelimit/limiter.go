@@ -29,7 +29,7 @@ func New(policies ...Policy) (*Limiter, error) {
 		return nil, err
 	}
 	l := &Limiter{clock: clock{time.Now()}, waiters: newWaitQueue(), ledger: newLedger(set)}
-	l.ledger.addAccount()
+	l.ledger.allocate(1)
 	l.gcra.Store(newGCRA(set.Rules))
 	return l, nil
 }
@@ -47,17 +47,17 @@ func (l *Limiter) Allow() bool {
 	var allowed bool
 	if rules := l.ledger.Rules; len(rules) == 1 && rules[0].Kind == rule.Sliding {
 		// With no other rule to consult, one pass both checks and spends.
-		c := &l.ledger.cells[0]
-		now = max(now, c.changedAt)
+		rec := &l.ledger.records[0]
+		now = max(now, rec.changedAt)
 		allowed = l.ledger.rings[0].trySpend(now, rules[0].Period, rules[0].Limit-1, 1)
 		if allowed {
-			c.changedAt = now
+			rec.changedAt = now
 		}
 	} else {
 		l.unloadGCRA()
 		allowed = l.ledger.trySpend(0, now, 1)
 		if g := l.gcra.Load(); g != nil {
-			g.load(&l.ledger.cells[0], now)
+			g.load(&l.ledger.records[0], now)
 		}
 	}
 	if allowed {
@@ -78,7 +78,7 @@ func (l *Limiter) unloadGCRA() {
 	if g == nil {
 		return
 	}
-	moved := g.unload(&l.ledger.Rules[0], &l.ledger.cells[0], &l.clock)
+	moved := g.unload(&l.ledger.Rules[0], &l.ledger.records[0], &l.clock)
 	if moved {
 		l.givenTime = false
 	}

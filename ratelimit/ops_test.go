@@ -376,21 +376,33 @@ func TestKeyedOperations(t *testing.T) {
 func (l *Keyed[K]) check(t rapid.TB) {
 	total := 0
 	for i := range l.shards {
-		s, held := &l.shards[i], 0
-		for account, e := range s.entries {
-			if !e.owned {
+		s, held, tombstones := &l.shards[i], 0, 0
+		for account := range s.slots() {
+			e := s.owner(account)
+			if e.state == tombstone {
+				tombstones++
+			}
+			if e.state != owned {
+				if s.ledger.refilledAt(account) != 0 {
+					t.Fatalf("an account without a key has spent")
+				}
 				continue
+			}
+			for slot := home(e.hash, s.slots()); slot != account; slot = s.next(slot) {
+				if s.owner(slot).state == empty {
+					t.Fatalf("a search would stop short of a key")
+				}
 			}
 			held++
 			if s.ledger.refilledAt(account) < s.refillBound.Load() {
 				t.Fatalf("a key refills before its shard's bound")
 			}
 		}
-		if held != s.index.Len() || held+len(s.vacant) != len(s.entries) {
-			t.Fatalf("%d keys: %d indexed, %d vacant of %d", held, s.index.Len(), len(s.vacant), len(s.entries))
+		if held != s.count || tombstones != s.tombstones || (held+tombstones)*100 > s.slots()*maxLoad {
+			t.Fatalf("%d keys and %d tombstones in %d slots, counted as %d and %d", held, tombstones, s.slots(), s.count, s.tombstones)
 		}
 		if q := s.queues; q != nil {
-			if min(len(q.byRefill), len(q.byPriority)) < held || max(len(q.byRefill), len(q.byPriority)) > 2*len(s.entries)+1 {
+			if min(len(q.byRefill), len(q.byPriority)) < held || max(len(q.byRefill), len(q.byPriority)) > 2*s.slots()+1 {
 				t.Fatalf("%d keys in queues of %d and %d", held, len(q.byRefill), len(q.byPriority))
 			}
 		}

@@ -4,30 +4,43 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/marrow/marrow/ratelimit/internal/keyindex"
+	"github.com/marrow/marrow/internal/prefetch"
 	"github.com/marrow/marrow/ratelimit/internal/rule"
 )
 
 const shardCount = 64
 
-// A shard holds some of a Keyed's keys, under a lock of its own. Each key has an
-// account number, which is its position in the ledger and in the slices here.
+// A table is rebuilt at maxLoad, to a size that its keys fill to rebuiltLoad, and
+// also once a sweep has left it below minLoad. All are percentages.
+const (
+	maxLoad     = 80
+	rebuiltLoad = 55
+	minLoad     = 10
+)
+
+// A shard holds some of a Keyed's keys, under a lock of its own. It is a linearly
+// probed hash table, and the slot of a key is also its account: its position in the
+// ledger and in each slice here. So a request usually finds its key and its counts
+// with one cache miss.
+//
+// A removed key leaves a tombstone, so that accounts keep their numbers until the
+// table is rebuilt. The eviction queues rely on that.
 //
 // Invariants:
-//   - An account is either vacant, zero and listed in vacant, or in the index.
+//   - No empty slot lies between a key and its home, the slot that its hash gives.
+//   - Keys and tombstones fill at most maxLoad of the slots, so every search ends.
+//   - An account without a key is zero.
 //   - No account refills before refillBound.
 //   - No account is a better victim than victimBound says; see evict.go.
 type shard[K comparable] struct {
-	mu      sync.Mutex
-	index   keyindex.Index
-	entries []entry
-	ledger  ledger
+	mu     sync.Mutex
+	ledger ledger
 
-	keepsKeys bool // false for strings, which their fingerprints stand for
-	capped    bool
-	keys      []K      // only if keepsKeys
-	tenures   []tenure // only if capped
-	vacant    []int32
+	keepsKeys         bool // false for strings, which their fingerprints stand for
+	capped            bool
+	keys              []K      // only if keepsKeys
+	tenures           []tenure // only if capped
+	count, tombstones int
 
 	forgotAt uint64 // the latest refill among the forgotten keys that went by the clock
 	queues   *evictionQueues
@@ -35,6 +48,8 @@ type shard[K comparable] struct {
 
 	// These are written under the lock, and read without it to choose a shard.
 	refillBound, victimBound atomic.Uint64
+
+	table atomic.Pointer[[]record] // the ledger's records, only to prefetch without the lock
 }
 
 // A keyID is what a shard knows of a key's hashes.
@@ -43,62 +58,105 @@ type keyID struct {
 	hash        uint32
 }
 
-// An entry describes the owner of an account. It spells out a keyID, whose padding
+// An owner describes the key of an account. It spells out a keyID, whose padding
 // would make it half as large again.
-type entry struct {
+type owner struct {
 	fingerprint uint64
 	hash        uint32
-	owned       bool
+	state       slotState
 	source      timeSource // of the account's last change
+}
+
+type slotState uint8
+
+const (
+	empty slotState = iota
+	owned
+	tombstone
+)
+
+func (s *shard[K]) owner(account int) *owner { return &s.ledger.records[account].owner }
+
+func (s *shard[K]) slots() int { return len(s.ledger.records) }
+
+// home scales a hash to a table, whose size need not be a power of two.
+func home(hash uint32, slots int) int { return int(uint64(hash) * uint64(slots) >> 32) }
+
+// prefetch starts loading the slots where a key is likely to be, so that the wait for
+// them overlaps with reading the clock and taking the lock. It needs no lock itself.
+func (s *shard[K]) prefetch(id keyID) {
+	const likelySlots = 4
+	if table := s.table.Load(); table != nil {
+		rest := (*table)[home(id.hash, len(*table)):]
+		prefetch.Slice(rest[:min(len(rest), likelySlots)])
+	}
+}
+
+// publishTable follows each change of the ledger's array.
+func (s *shard[K]) publishTable() {
+	const cachedSlots = 256 // a table of fewer is likely in the cache already
+	if records := s.ledger.records; len(records) >= cachedSlots {
+		s.table.Store(&records)
+	} else {
+		s.table.Store(nil)
+	}
+}
+
+func (s *shard[K]) next(slot int) int {
+	if slot+1 == s.slots() {
+		return 0
+	}
+	return slot + 1
 }
 
 // find returns the account of key, or -1.
 func (s *shard[K]) find(key K, id keyID) int {
-	account, next := s.index.Next(id.hash, id.hash)
-	for account >= 0 {
-		if s.entries[account].fingerprint == id.fingerprint && (!s.keepsKeys || s.keys[account] == key) {
-			break
-		}
-		account, next = s.index.Next(id.hash, next)
+	if s.count == 0 {
+		return -1
 	}
-	return account
+	for slot := home(id.hash, s.slots()); s.owner(slot).state != empty; slot = s.next(slot) {
+		o := s.owner(slot)
+		if o.hash == id.hash && o.fingerprint == id.fingerprint && o.state == owned && (!s.keepsKeys || s.keys[slot] == key) {
+			return slot
+		}
+	}
+	return -1
 }
 
 // add returns a new account for key.
 func (s *shard[K]) add(key K, id keyID, source timeSource) int {
-	account := len(s.entries)
-	if last := len(s.vacant) - 1; last >= 0 {
-		account = int(s.vacant[last])
-		s.vacant = s.vacant[:last]
-	} else {
-		s.grow()
+	if int64(s.count+s.tombstones+1)*100 > int64(s.slots())*maxLoad {
+		s.rebuild(s.count + 1)
 	}
-	s.entries[account] = entry{id.fingerprint, id.hash, true, source}
+	account := s.place(owner{id.fingerprint, id.hash, owned, source})
 	if s.keepsKeys {
 		s.keys[account] = key
 	}
-	s.index.Add(id.hash, account)
 	return account
 }
 
-// grow appends a zero account.
-func (s *shard[K]) grow() {
-	s.entries = append(s.entries, entry{})
-	s.ledger.addAccount()
-	if s.keepsKeys {
-		var zero K
-		s.keys = append(s.keys, zero)
+// place puts o in the first free slot from its home on, and returns that.
+func (s *shard[K]) place(o owner) int {
+	slot := home(o.hash, s.slots())
+	for s.owner(slot).state == owned {
+		slot = s.next(slot)
 	}
-	if s.capped {
-		s.tenures = append(s.tenures, tenure{})
+	if s.owner(slot).state == tombstone {
+		s.tombstones--
 	}
+	*s.owner(slot) = o
+	s.count++
+	return slot
 }
 
-// remove makes an account vacant.
+// remove forgets the key of an account.
 func (s *shard[K]) remove(account int) {
-	s.index.Delete(s.entries[account].hash, account)
-	s.entries[account] = entry{}
+	s.count--
 	s.ledger.clear(account)
+	if s.owner(s.next(account)).state != empty { // a search may have to go on past this slot
+		s.owner(account).state = tombstone
+		s.tombstones++
+	}
 	if s.keepsKeys {
 		var zero K
 		s.keys[account] = zero
@@ -106,29 +164,41 @@ func (s *shard[K]) remove(account int) {
 	if s.capped {
 		s.tenures[account] = tenure{}
 	}
-	s.vacant = append(s.vacant, int32(account))
 }
 
-// compact moves the accounts that have an owner to new arrays that fit them.
-func (s *shard[K]) compact() {
-	entries, keys, tenures, old := s.entries, s.keys, s.tenures, s.ledger
-	s.index = keyindex.Index{}
-	s.entries, s.keys, s.tenures, s.vacant, s.queues = nil, nil, nil, nil, nil
-	s.ledger.cells, s.ledger.rings = nil, nil
+// shrink gives memory back if most of the table is unused.
+func (s *shard[K]) shrink() {
+	if int64(s.count)*100 < int64(s.slots())*minLoad {
+		s.rebuild(s.count)
+	}
+}
 
-	for account, e := range entries {
-		if !e.owned {
+// rebuild moves the keys to a table that suits the given number of them.
+func (s *shard[K]) rebuild(count int) {
+	keys, tenures, old := s.keys, s.tenures, s.ledger
+	size := int((int64(count)*100 + rebuiltLoad - 1) / rebuiltLoad)
+	s.ledger.allocate(size)
+	s.publishTable()
+	if s.keepsKeys {
+		s.keys = make([]K, size)
+	}
+	if s.capped {
+		s.tenures = make([]tenure, size)
+	}
+	s.count, s.tombstones, s.queues = 0, 0, nil
+
+	for from := range old.records {
+		o := old.records[from].owner
+		if o.state != owned {
 			continue
 		}
-		s.index.Add(e.hash, len(s.entries))
-		s.entries = append(s.entries, e)
-		s.ledger.cells = append(s.ledger.cells, old.cellsOf(account)...)
-		s.ledger.rings = append(s.ledger.rings, old.ringsOf(account)...)
+		to := s.place(o)
+		s.ledger.copyFrom(to, &old, from)
 		if s.keepsKeys {
-			s.keys = append(s.keys, keys[account])
+			s.keys[to] = keys[from]
 		}
 		if s.capped {
-			s.tenures = append(s.tenures, tenures[account])
+			s.tenures[to] = tenures[from]
 		}
 	}
 }
@@ -144,13 +214,14 @@ func (s *shard[K]) clearBounds() {
 // setRules changes the rules when the clock shows now.
 func (s *shard[K]) setRules(set rule.Set, now uint64) {
 	s.ledger = s.ledger.carryOver(set, func(account int) uint64 {
-		if e := s.entries[account]; e.owned && e.source == fromClock {
+		if o := s.owner(account); o.state == owned && o.source == fromClock {
 			return now
 		}
 		return 0
 	})
+	s.publishTable()
 	s.queues = nil
-	for account := range s.entries {
+	for account := range s.slots() {
 		s.requeue(account)
 	}
 }

@@ -22,8 +22,8 @@ const (
 	// dropped and added over and over.
 	grace = uint64(time.Second)
 
-	// A call sweeps whole shards until it has looked at this many keys.
-	sweepBudget = 8192
+	// A call sweeps whole shards until it has looked at this many slots.
+	sweepBudget = 16384
 
 	// minBatch is the fewest new keys that make a watermark.
 	minBatch = 1024
@@ -118,7 +118,7 @@ func (l *Keyed[K]) sweepReplayed(now uint64) {
 // judged. 0 spares them all.
 type horizons [replayed + 1]uint64
 
-// sweepShard returns how many accounts it looked at.
+// sweepShard returns how many slots it looked at.
 func (l *Keyed[K]) sweepShard(s *shard[K], limits horizons) int {
 	if s.refillBound.Load() > max(limits[fromClock], limits[replayed]) {
 		return 0
@@ -126,35 +126,24 @@ func (l *Keyed[K]) sweepShard(s *shard[K], limits horizons) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	var stale []int32
-	bound := uint64(never)
-	for account, e := range s.entries {
-		if !e.owned {
+	seen, before, bound := s.slots(), s.count, uint64(never)
+	for account := range s.slots() {
+		o := s.owner(account)
+		if o.state != owned {
 			continue
 		}
 		refilledAt := s.ledger.refilledAt(account)
-		if max(refilledAt, after(s.ledger.changedAt(account), grace)) > limits[e.source] {
+		if max(refilledAt, after(s.ledger.changedAt(account), grace)) > limits[o.source] {
 			bound = min(bound, refilledAt)
 			continue
 		}
-		stale = append(stale, int32(account))
-		if e.source == fromClock {
+		if o.source == fromClock {
 			s.forgotAt = max(s.forgotAt, refilledAt)
 		}
+		s.remove(account)
 	}
-	l.keys.Add(-int64(len(stale)))
+	l.keys.Add(int64(s.count - before))
 	s.refillBound.Store(bound)
-
-	seen := len(s.entries)
-	if left := s.index.Len() - len(stale); left < seen/4 || left == 0 {
-		for _, account := range stale {
-			s.entries[account].owned = false
-		}
-		s.compact()
-	} else {
-		for _, account := range stale {
-			s.remove(int(account))
-		}
-	}
+	s.shrink()
 	return seen
 }
