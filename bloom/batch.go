@@ -49,6 +49,10 @@ func addBatch[K batchhash.Key](f *Filter, added []bool, keys []K) {
 		f.mustHaveSize()
 		hashes, results := hashRun(&r, keys)
 		f.prefetch(hashes)
+		if added == nil && f.set == isa.Portable {
+			addHashesWithoutResults(f, hashes)
+			continue
+		}
 		addHashes(f, results, hashes)
 		added = deliver(added, results)
 	}

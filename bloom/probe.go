@@ -45,19 +45,28 @@ func rehash(h uint64) uint64 { return (h ^ h>>32) * rehashFactor }
 // has reports whether all bits of p are set. It is unrolled and has no
 // branches, so that the processor can wait for several blocks at once.
 func (b *block) has(p pattern) bool {
-	return (b[0]>>p.bit(0))&(b[1]>>p.bit(1))&(b[2]>>p.bit(2))&(b[3]>>p.bit(3))&
-		(b[4]>>p.bit(4))&(b[5]>>p.bit(5))&(b[6]>>p.bit(6))&(b[7]>>p.bit(7))&1 != 0
+	low := (b[0] >> p.bit(0)) & (b[1] >> p.bit(1)) & (b[2] >> p.bit(2)) & (b[3] >> p.bit(3))
+	high := (b[4] >> p.bit(4)) & (b[5] >> p.bit(5)) & (b[6] >> p.bit(6)) & (b[7] >> p.bit(7))
+	return low&high&1 != 0
 }
 
-// set sets the bits of p, and returns 0 if none of them was clear.
-func (b *block) set(p pattern) (fresh uint64) {
-	return b.setLane(0, p) | b.setLane(1, p) | b.setLane(2, p) | b.setLane(3, p) |
-		b.setLane(4, p) | b.setLane(5, p) | b.setLane(6, p) | b.setLane(7, p)
+// set sets the bits of p, and reports whether any was clear.
+func (b *block) set(p pattern) bool {
+	fresh := b.setLane(0, p)
+	fresh |= b.setLane(1, p)
+	fresh |= b.setLane(2, p)
+	fresh |= b.setLane(3, p)
+	fresh |= b.setLane(4, p)
+	fresh |= b.setLane(5, p)
+	fresh |= b.setLane(6, p)
+	fresh |= b.setLane(7, p)
+	return fresh != 0
 }
 
+// setLane returns the bit that it has set, or 0 if that was set already.
 func (b *block) setLane(lane int, p pattern) (fresh uint64) {
 	old := b[lane]
-	b[lane] |= 1 << p.bit(lane)
+	b[lane] = old | 1<<p.bit(lane)
 	return b[lane] ^ old
 }
 
@@ -71,25 +80,38 @@ func (f *Filter) mustHaveSize() {
 	}
 }
 
-// The twins in Go of the assembly kernels.
+// The twins in Go of the assembly kernels. Most filters make one probe for each key,
+// and have a path without the loop over probes.
 
-func addGo(f *Filter, key string) bool { return addHashGo(f, xxhash.Sum64String(key)) }
+func addGo(f *Filter, key string) bool {
+	h := xxhash.Sum64String(key)
+	if f.probes == 1 {
+		return f.blockOf(h).set(patternOf(h))
+	}
+	return addHashGo(f, h)
+}
 
-func containsGo(f *Filter, key string) bool { return containsHashGo(f, xxhash.Sum64String(key)) }
+func containsGo(f *Filter, key string) bool {
+	h := xxhash.Sum64String(key)
+	if f.probes == 1 {
+		return f.blockOf(h).has(patternOf(h))
+	}
+	return containsHashGo(f, h)
+}
 
 func addHashGo(f *Filter, h uint64) (added bool) {
 	f.mustHaveSize()
-	var fresh uint64
 	for range f.probes {
-		fresh |= f.blockOf(h).set(patternOf(h))
+		fresh := f.blockOf(h).set(patternOf(h))
+		added = added || fresh
 		h = rehash(h)
 	}
-	return fresh != 0
+	return added
 }
 
 func containsHashGo(f *Filter, h uint64) bool {
 	for left := f.probes; left > 0; left-- {
-		// The last probe, often the only one, needs no branch on its outcome.
+		// The last probe needs no branch on its outcome.
 		found := f.blockOf(h).has(patternOf(h))
 		if left == 1 || !found {
 			return found
@@ -102,6 +124,24 @@ func containsHashGo(f *Filter, h uint64) bool {
 func addHashesGo(f *Filter, added []bool, hashes []uint64) {
 	for i, h := range hashes {
 		added[i] = addHashGo(f, h)
+	}
+}
+
+// addHashesWithoutResults spares the Go code the cost of finding out what was new.
+func addHashesWithoutResults(f *Filter, hashes []uint64) {
+	for _, h := range hashes {
+		for range f.probes {
+			b, p := f.blockOf(h), patternOf(h)
+			b[0] |= 1 << p.bit(0)
+			b[1] |= 1 << p.bit(1)
+			b[2] |= 1 << p.bit(2)
+			b[3] |= 1 << p.bit(3)
+			b[4] |= 1 << p.bit(4)
+			b[5] |= 1 << p.bit(5)
+			b[6] |= 1 << p.bit(6)
+			b[7] |= 1 << p.bit(7)
+			h = rehash(h)
+		}
 	}
 }
 

@@ -16,12 +16,14 @@ TEXT ·maximumNEON(SB), NOSPLIT, $0-48
 
 loop:
 	VLD1   (dst), [V0.B16, V1.B16, V2.B16, V3.B16]
-	VLD1.P 64(src), [V4.B16, V5.B16, V6.B16, V7.B16]
+	VLD1   (src), [V4.B16, V5.B16, V6.B16, V7.B16]
 	VUMAX  V4.B16, V0.B16, V0.B16
 	VUMAX  V5.B16, V1.B16, V1.B16
 	VUMAX  V6.B16, V2.B16, V2.B16
 	VUMAX  V7.B16, V3.B16, V3.B16
-	VST1.P [V0.B16, V1.B16, V2.B16, V3.B16], 64(dst)
+	VST1   [V0.B16, V1.B16, V2.B16, V3.B16], (dst)
+	ADD    $64, src // apart from the load and store, which then need not wait for each other
+	ADD    $64, dst
 	SUBS   $64, left
 	BNE    loop
 	RET
