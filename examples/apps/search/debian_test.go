@@ -5,6 +5,8 @@ import (
 	"net/http/httptest"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/sitetest"
@@ -38,8 +40,8 @@ func crawlFolder(t *testing.T, root string) (dir string) {
 			t.Errorf("%s is stored %d times", file, n)
 		}
 	}
-	if t.Logf("%d pages", len(pages)); len(pages) != len(files) {
-		t.Errorf("want %d", len(files))
+	if len(pages) != len(files) {
+		t.Errorf("%d pages, want %d", len(pages), len(files))
 	}
 	return dir
 }
@@ -67,7 +69,20 @@ func TestPostgreSQLManual(t *testing.T) {
 		"pg_hba.conf":                  "auth-pg-hba-conf.html",
 		"work_mem":                     "runtime-config-resource.html",
 		`"could not serialize access"`: "transaction-iso.html",
+		"booleans":                     "datatype-boolean.html",
+		"rollbacks":                    "sql-rollback.html",
+		"vacuums":                      "sql-vacuum.html",
+		"how to create a user":         "sql-createuser.html",
+		"CREATE TABLE AS":              "sql-createtableas.html",
 	})
+	if got := results(t, dir, "-n", "3", "backups"); !slices.ContainsFunc(got, func(r jsonResult) bool { return path.Base(r.URL) == "backup.html" }) {
+		t.Errorf("backups finds %+v", got)
+	}
+	for query, want := range map[string]string{"create indx": "Did you mean: create index\n", `"Prev Up"`: "No page matches."} {
+		if got := mustSearch(t, "query", "-data", dir, query); !strings.Contains(got, want) {
+			t.Errorf("%s prints %q", query, got)
+		}
+	}
 }
 
 func TestChineseHandbook(t *testing.T) {
@@ -82,6 +97,12 @@ func TestChineseHandbook(t *testing.T) {
 			"编译内核":   "sect.kernel-compilation.html",
 			"虚拟专用网络": "sect.virtual-private-network.html",
 			"备份":     "sect.backup.html",
+			"无线":     "sect.network-config.html",
 		})
+		for query, want := range map[string]int{`"软件"`: 89, `"下一页"`: 0, "ＡＰＴ": len(results(t, dir, "-n", "200", "APT"))} {
+			if got := len(results(t, dir, "-n", "200", query)); got != want {
+				t.Errorf("%s finds %d pages, want %d", query, got, want)
+			}
+		}
 	}
 }

@@ -43,7 +43,7 @@ func (c console) demo(ctx context.Context, addr string) (err error) {
 
 	options := crawl.Defaults()
 	options.Rate = 100
-	if err := c.runCrawl(ctx, dir, url, options); err != nil {
+	if err := c.runCrawl(ctx, dir, []string{url}, options); err != nil {
 		return err
 	}
 	if err := c.runIndex(ctx, dir, index.Options{Memory: index.DefaultMemory, WordList: wordList}); err != nil {
@@ -51,9 +51,10 @@ func (c console) demo(ctx context.Context, addr string) (err error) {
 	}
 	front, err := net.Listen("tcp", addr)
 	if err != nil {
-		if front, err = net.Listen("tcp", anyPort); err != nil {
-			return err
-		}
+		front, err = net.Listen("tcp", anyPort)
+	}
+	if err != nil {
+		return err
 	}
 	fmt.Fprintln(c.out, `Try: bloom filter, "hash table", 分词`)
 	return c.runServer(ctx, dir, front)

@@ -31,15 +31,19 @@ func (c console) flags(command, operands string) *flags {
 // may also follow them, though not a "--".
 func (f *flags) parse(args []string, least, most int) (operands []string, err error) {
 	for len(args) > 0 {
-		if err := f.Parse(args); errors.Is(err, flag.ErrHelp) {
+		err := f.Parse(args)
+		if errors.Is(err, flag.ErrHelp) {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, errUsage
 		}
 		used := len(args) - f.NArg()
 		literal := used > 0 && args[used-1] == "--"
-		for args = f.Args(); len(args) > 0 && (literal || !f.defines(args[0])); args = args[1:] {
+		args = f.Args()
+		for len(args) > 0 && (literal || !f.defines(args[0])) {
 			operands = append(operands, args[0])
+			args = args[1:]
 		}
 	}
 	switch {
@@ -77,4 +81,12 @@ func (s *byteSize) Set(text string) error {
 	}
 	*s = byteSize(n)
 	return nil
+}
+
+// appendTo returns the setter of a flag that may be given several times.
+func appendTo(list *[]string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, value)
+		return nil
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/marrow/marrow/examples/apps/search/internal/index"
 	"github.com/marrow/marrow/examples/apps/search/internal/memory"
+	"github.com/marrow/marrow/examples/apps/search/internal/snapshot"
 )
 
 func (c console) index(ctx context.Context, args []string) error {
@@ -35,7 +36,13 @@ func (c console) runIndex(ctx context.Context, dir string, o index.Options) erro
 		return err
 	}
 	fmt.Fprintf(c.out, "Indexed %s in %v: %s, %s, %s on disk.\n",
-		count(sum.Pages, "page"), since(start), count(sum.Words, "word"), count(sum.Runs, "sorted run"), humanize.Bytes(uint64(sum.Size)))
+		count(sum.Pages-sum.Unlisted, "page"), since(start), count(sum.Words, "word"), count(sum.Runs, "sorted run"), humanize.Bytes(uint64(sum.Size)))
+	if sum.Unlisted > 0 {
+		fmt.Fprintf(c.out, "  %s left out as noindex, redirect or duplicate\n", count(sum.Unlisted, "page"))
+	}
+	if snapshot.HasDraft(dir) {
+		fmt.Fprintln(c.err, `search: the latest crawl is not finished, so this is an index of the one before; run "search crawl" again`)
+	}
 	peak, known := memory.Peak()
 	if known {
 		fmt.Fprintf(c.out, "Peak memory: %.1f MB.\n", float64(peak)/1e6)

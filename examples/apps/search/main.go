@@ -1,6 +1,6 @@
-// Search is a search engine for one site, built on marrow's data structures.
+// Search is a search engine for your own sites, built on marrow's data structures.
 //
-//	search crawl -data DIR URL
+//	search crawl -data DIR URL...
 //	search index -data DIR [-words FILE]
 //	search query -data DIR WORDS...
 //	search serve -data DIR [-addr 127.0.0.1:8080]
@@ -21,7 +21,7 @@ import (
 
 const usage = `Usage:
   search                                  try it on a small built-in site
-  search crawl -data DIR URL              fetch a site, or carry on fetching it
+  search crawl -data DIR URL...           fetch sites, carry on, or bring them up to date
   search index -data DIR [-words FILE]    index the pages fetched
   search query -data DIR WORDS...         print the best pages
   search serve -data DIR [-addr ADDR]     serve the search page
@@ -43,7 +43,8 @@ type console struct{ out, err io.Writer }
 
 // run returns the exit status.
 func (c console) run(ctx context.Context, args []string) int {
-	switch err := c.dispatch(ctx, args); {
+	err := c.dispatch(ctx, args)
+	switch {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 		return 0
 	case errors.Is(err, errUsage):

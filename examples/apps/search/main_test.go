@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,11 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/sitetest"
 	"github.com/marrow/marrow/internal/testkit"
 )
+
+func TestMain(m *testing.M) {
+	sitetest.StayOnLoopback()
+	m.Run()
+}
 
 // search runs a command in this process.
 func search(t *testing.T, args ...string) (status int, stdout, stderr string) {
@@ -33,6 +39,9 @@ func mustSearch(t *testing.T, args ...string) string {
 	}
 	return stdout
 }
+
+// A jsonResult is one line of the output of -json.
+type jsonResult struct{ URL, Title, Snippet string }
 
 func results(t *testing.T, dir string, args ...string) (list []jsonResult) {
 	t.Helper()
@@ -51,16 +60,46 @@ func TestQueryOutput(t *testing.T) {
 		args []string
 		want string
 	}{
-		{[]string{"trie", "-x"}, " 1. Tries & trees\n    http://site.test/0\n    A \"trie\" [2J of words\n\n1 to 1 of 1 result.\n"},
+		{[]string{"trie", "-x"}, "No page has x.\n 1. Tries & trees\n    http://site.test/0\n    A \"trie\" [2J of words\n\n1 to 1 of 1 result.\n"},
 		{[]string{"--", "-json"}, " 1. (no title)\n    http://site.test/1\n    words, json\n\n1 to 1 of 1 result.\n"},
 		{[]string{`"words`, `of"`}, "No page matches.\n"},
-		{[]string{"nothing", "--json"}, ""},
+		{[]string{"wrods"}, "No page has wrods.\nDid you mean: words\nNo page matches.\n"},
+		{[]string{"++"}, "Symbols and punctuation are not searched.\nNo page matches.\n"},
 		{[]string{"words", "-page", "2"}, "That page is past the end of the 2 results.\n"},
 		{[]string{"-n=1", "words", "-page", "2", "-json"}, `{"rank":2,"score":,"url":"http://site.test/0","title":"Tries & trees","snippet":"A \"trie\" [2J of words"}` + "\n"},
 	} {
 		got := mustSearch(t, append([]string{"query", "-data", dir}, c.args...)...)
-		if got = regexp.MustCompile(`0\.\d+`).ReplaceAllString(got, ""); got != c.want {
+		got = regexp.MustCompile(`0\.\d+`).ReplaceAllString(got, "")
+		if got != c.want {
 			t.Errorf("%q prints\n%s\nwant\n%s", c.args, got, c.want)
+		}
+	}
+	if _, stdout, stderr := search(t, "query", "-data", dir, "nothing", "--json"); stdout != "" || stderr != "No page has nothing.\n" {
+		t.Errorf("JSON Lines must hold only results: %q, and on standard error %q", stdout, stderr)
+	}
+}
+
+func TestCrawlOutput(t *testing.T) {
+	root, dir := t.TempDir(), t.TempDir()
+	write := func(name, body string) {
+		sitetest.Check(t, os.WriteFile(filepath.Join(root, name), []byte(body), 0o644))
+	}
+	write("index.html", "<a href=a.html>a</a> <a href=b.html>b</a> <a href=c.html>c</a>")
+	for _, name := range []string{"a.html", "b.html", "c.html", "d.html"} {
+		write(name, "<p>same")
+	}
+	server := httptest.NewServer(http.FileServer(http.Dir(root)))
+	defer server.Close()
+	for _, c := range []struct{ args, want string }{
+		{"crawl -rate 0 URL", "holds 4 pages."},
+		{"crawl -rate 0 URL", "holds 4 pages, and nothing has changed."},
+		{"index", "2 pages left out"},
+		{"crawl -rate 0 URL URL/d.html -exclude /a -exclude /b", "holds 3 pages: 1 new, 0 changed, 2 removed."},
+		{"crawl -rate 0 URL -path /a -path /b", "holds 2 pages: 2 new, 0 changed, 3 removed."},
+	} {
+		args := append(strings.Fields(strings.ReplaceAll(c.args, "URL", server.URL)), "-data", dir)
+		if got := mustSearch(t, args...); !strings.Contains(got, c.want) {
+			t.Errorf("%s prints %q, want %q", c.args, got, c.want)
 		}
 	}
 }
@@ -120,6 +159,7 @@ func TestDemo(t *testing.T) {
 	for query, want := range map[string]string{
 		"?q=bloom+filter":       "<mark>Bloom</mark> <mark>filter</mark></a>",
 		"?q=%E5%88%86%E8%AF%8D": "中文<mark>分词</mark></a>",
+		"?q=bitmaps":            "<mark>Bitmap</mark></a>",
 		"?q=%22crawler+out%22":  "No page matches",
 	} {
 		resp, err := http.Get(url + query)

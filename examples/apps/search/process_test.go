@@ -23,6 +23,7 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/generate"
 	"github.com/marrow/marrow/examples/apps/search/internal/index"
 	"github.com/marrow/marrow/examples/apps/search/internal/sitetest"
+	"github.com/marrow/marrow/examples/apps/search/internal/snapshot"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -34,11 +35,12 @@ func TestProcess(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	for _, module := range testkit.Must(buildinfo.ReadFile(program)).Deps {
-		if strings.Contains(module.Path, "bleve") {
+		if strings.Contains(module.Path, "blevesearch/bleve") {
 			t.Errorf("the program depends on %s", module.Path)
 		}
 	}
 	t.Run("KilledCrawler", func(t *testing.T) { testKilledCrawler(t, program) })
+	t.Run("KilledRefresh", func(t *testing.T) { testKilledRefresh(t, program) })
 	t.Run("KilledIndexer", func(t *testing.T) { testKilledIndexer(t, program) })
 	t.Run("SecondProcess", func(t *testing.T) { testSecondProcess(t, program) })
 	t.Run("Memory", func(t *testing.T) { testMemory(t, program) })
@@ -78,7 +80,8 @@ func (p *process) killWhen(t *testing.T, due func() bool) (killed bool) {
 		case <-time.After(100 * time.Microsecond):
 		}
 	}
-	if p.kill(); p.ProcessState.ExitCode() > 0 {
+	p.kill()
+	if p.ProcessState.ExitCode() > 0 {
 		t.Fatalf("%v: %s", p.ProcessState, p.stderr.String())
 	}
 	return !p.ProcessState.Success()
@@ -109,6 +112,28 @@ func testKilledCrawler(t *testing.T, program string) {
 	args := []string{"crawl", "-rate", "0", "-file-size", "1MB", server.URL + "/0", "-data"}
 	start(t, program, append(args, whole)...).killWhen(t, func() bool { return false })
 
+	crawlWithKills(t, program, append(args, broken), &requests)
+	wantSamePages(t, whole, broken)
+}
+
+// testKilledRefresh starts from a crawl of a smaller site.
+func testKilledRefresh(t *testing.T, program string) {
+	var requests, size atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tangle(int(size.Load()), &requests)(w, r)
+	}))
+	defer server.Close()
+	whole, broken := t.TempDir(), t.TempDir()
+	args := []string{"crawl", "-rate", "0", "-file-size", "1MB", server.URL + "/0", "-data"}
+	size.Store(100)
+	start(t, program, append(args, broken)...).killWhen(t, func() bool { return false })
+	size.Store(400)
+	start(t, program, append(args, whole)...).killWhen(t, func() bool { return false })
+	crawlWithKills(t, program, append(args, broken), &requests)
+	wantSamePages(t, whole, snapshot.Dir(broken, 1))
+}
+
+func crawlWithKills(t *testing.T, program string, args []string, requests *atomic.Int64) {
 	seed := rand.Uint64()
 	random, kills := rand.New(rand.NewPCG(seed, 0)), 0
 	for ; ; kills++ {
@@ -118,17 +143,23 @@ func testKilledCrawler(t *testing.T, program string) {
 			deadline = time.Now().Add(time.Duration(random.Int64N(int64(30 * time.Millisecond))))
 		}
 		due := func() bool { return requests.Load() > enough || time.Now().After(deadline) }
-		if !start(t, program, append(args, broken)...).killWhen(t, due) {
+		if !start(t, program, args...).killWhen(t, due) {
 			break
 		}
 		if kills == 1000 {
 			t.Fatalf("seed %d: the crawl makes no headway", seed)
 		}
 	}
+	t.Logf("seed %d: %d kills", seed, kills)
+	if kills < 5 {
+		t.Error("too few kills to prove anything")
+	}
+}
+
+func wantSamePages(t *testing.T, whole, broken string) {
 	want, got := sitetest.Pages(t, whole), sitetest.Pages(t, broken)
-	t.Logf("seed %d: %d kills in %d pages", seed, kills, len(want))
-	if kills < 5 || len(want) < 300 {
-		t.Error("too few to prove anything")
+	if len(want) < 200 {
+		t.Errorf("%d pages are too few to prove anything", len(want))
 	}
 	if !cmp.Equal(want, got, cmp.Comparer(bytes.Equal)) {
 		t.Errorf("ended with %d pages, which are not those of an unbroken run", len(got))

@@ -11,15 +11,6 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/query"
 )
 
-// A jsonResult is one line of the output of -json.
-type jsonResult struct {
-	Rank    int     `json:"rank"`
-	Score   float32 `json:"score"`
-	URL     string  `json:"url"`
-	Title   string  `json:"title"`
-	Snippet string  `json:"snippet"`
-}
-
 func (c console) query(args []string) error {
 	f := c.flags("query", "WORDS...")
 	asJSON := f.Bool("json", false, "print JSON Lines")
@@ -34,26 +25,42 @@ func (c console) query(args []string) error {
 		return err
 	}
 	defer engine.Close() //nolint:errcheck // only read
-	results, total, err := engine.Search(strings.Join(words, " "), *page, *perPage)
+	answer, err := engine.Search(strings.Join(words, " "), *page, *perPage)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(c.out)
 	if !*asJSON {
-		printResults(out, results, total)
+		printNotice(out, answer)
+		printResults(out, answer)
 		return out.Flush()
 	}
+	printNotice(c.err, answer)
 	lines := json.NewEncoder(out)
 	lines.SetEscapeHTML(false)
-	for _, r := range results {
-		if err := lines.Encode(jsonResult{r.Rank, r.Score, r.URL, r.Title.String(), r.Snippet.String()}); err != nil {
+	for _, r := range answer.Results {
+		if err := lines.Encode(r); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
 }
 
-func printResults(out io.Writer, results []query.Result, total int) {
+// printNotice tells of any part of the query that found nothing.
+func printNotice(out io.Writer, answer query.Answer) {
+	if answer.NoWords {
+		fmt.Fprintln(out, "Symbols and punctuation are not searched.")
+	}
+	if len(answer.Missing) > 0 {
+		fmt.Fprintf(out, "No page has %s.\n", strings.Join(answer.Missing, ", "))
+	}
+	if answer.Suggestion != "" {
+		fmt.Fprintf(out, "Did you mean: %s\n", answer.Suggestion)
+	}
+}
+
+func printResults(out io.Writer, answer query.Answer) {
+	results := answer.Results
 	for _, r := range results {
 		title := r.Title.String()
 		if title == "" {
@@ -62,11 +69,11 @@ func printResults(out io.Writer, results []query.Result, total int) {
 		fmt.Fprintf(out, "%2d. %s\n    %s\n    %s\n\n", r.Rank, title, r.URL, r.Snippet)
 	}
 	switch {
-	case total == 0:
+	case answer.Total == 0:
 		fmt.Fprintln(out, "No page matches.")
 	case len(results) == 0:
-		fmt.Fprintf(out, "That page is past the end of the %s.\n", count(total, "result"))
+		fmt.Fprintf(out, "That page is past the end of the %s.\n", count(answer.Total, "result"))
 	default:
-		fmt.Fprintf(out, "%d to %d of %s.\n", results[0].Rank, results[len(results)-1].Rank, count(total, "result"))
+		fmt.Fprintf(out, "%d to %d of %s.\n", results[0].Rank, results[len(results)-1].Rank, count(answer.Total, "result"))
 	}
 }

@@ -73,10 +73,12 @@ func indexWithPeer(dir string) error {
 		group.Go(func() error { return addBatch(x, pages, batch) })
 	}
 	for row, rowErr := range store.Rows(dir) {
-		if err = rowErr; err != nil {
+		if rowErr != nil {
+			err = rowErr
 			break
 		}
-		if rows = append(rows, row); len(rows) == batchSize {
+		rows = append(rows, row)
+		if len(rows) == batchSize {
 			flush()
 		}
 	}
@@ -91,9 +93,9 @@ func addBatch(x bleve.Index, pages *store.Reader, rows []store.Row) error {
 		if err != nil {
 			return err
 		}
-		title, text := extract.Text(page.Body, page.ContentType)
+		doc := extract.Text(page)
 		// As two values of one field, so that no phrase spans them.
-		if err := batch.Index(strconv.Itoa(int(row.ID)), map[string][]string{"text": {title, text}}); err != nil {
+		if err := batch.Index(strconv.Itoa(int(row.ID)), map[string][]string{"text": {doc.Title, doc.Text}}); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,8 @@ func main() {
 	var err error
 	if *peerDir == "" {
 		err = run(os.Stdout, *sizes, *limit)
-	} else if err = indexWithPeer(*peerDir); err == nil {
+	} else {
+		err = indexWithPeer(*peerDir)
 		peak, _ := memory.Peak()
 		fmt.Printf("Peak memory: %.1f MB.\n", float64(peak)/1e6)
 	}
@@ -121,14 +122,15 @@ func compare(t table, engines []engine, dir string, pages int) (err error) {
 	t.row("Indexing CPU time", "%.2f s", cpu)
 	t.row("Peak memory", "%.0f MB", peaks)
 	t.row("Index size", "%.1f MB", sizes)
+	own := searchers[0].(ourSearcher)
 	for _, kind := range queryKinds {
-		medians, err := kind.time(searchers)
+		medians, err := kind.time(searchers, own.isLiteral)
 		if err != nil {
 			return err
 		}
 		t.row(kind.name, "%.3f ms", medians)
 	}
-	medians, err := threeWords.time([]searcher{withSnippets{searchers[0].(ourSearcher)}})
+	medians, err := threeWords.time([]searcher{withSnippets{own}}, own.isLiteral)
 	t.row("Three words, with ten snippets", "%.3f ms", medians)
 	return err
 }

@@ -5,9 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/index"
 	"github.com/marrow/marrow/examples/apps/search/internal/query"
+	"github.com/marrow/marrow/examples/apps/search/internal/words"
 )
 
 // buildProgram builds search itself into dir, so that its memory is measured
@@ -33,12 +35,19 @@ type ourSearcher struct {
 	dir string
 }
 
-func (s ourSearcher) top(words string, phrase bool) (total int, err error) {
+func (s ourSearcher) top(text string, phrase bool) (total int, err error) {
 	if phrase {
-		words = `"` + words + `"`
+		text = `"` + text + `"`
 	}
-	_, total, err = s.Rank(words, 10)
+	_, total, err = s.Rank(text, 10)
 	return total, err
+}
+
+// isLiteral reports whether a word finds only itself, as every word does in the
+// peer, which is spared the cost of stemming.
+func (s ourSearcher) isLiteral(word string) bool {
+	isOther := func(form string) bool { return form != word }
+	return !words.IsFiller(word) && !slices.ContainsFunc(s.Index.Forms(word), isOther)
 }
 
 func (s ourSearcher) size() (int64, error) {
@@ -52,7 +61,7 @@ func (s ourSearcher) size() (int64, error) {
 // withSnippets also reads the ten pages, and marks their titles and snippets.
 type withSnippets struct{ ourSearcher }
 
-func (s withSnippets) top(words string, _ bool) (total int, err error) {
-	_, total, err = s.Search(words, 1, 10)
-	return total, err
+func (s withSnippets) top(text string, _ bool) (total int, err error) {
+	answer, err := s.Search(text, 1, 10)
+	return answer.Total, err
 }

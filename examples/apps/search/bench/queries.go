@@ -32,7 +32,8 @@ var (
 
 // time returns each searcher's median in milliseconds. They take turns, each
 // query is timed on its second run, and all must find the same number of pages.
-func (k queryKind) time(searchers []searcher) (medians []float64, err error) {
+// Queries are made of usable words.
+func (k queryKind) time(searchers []searcher, usable func(word string) bool) (medians []float64, err error) {
 	const queries = 51
 	random := rand.New(rand.NewPCG(3, 4))
 	times := make([][]time.Duration, len(searchers))
@@ -40,7 +41,11 @@ func (k queryKind) time(searchers []searcher) (medians []float64, err error) {
 	for range queries {
 		var words []string
 		for _, r := range k.ranks {
-			words = append(words, generate.Word(r[0]+random.IntN(r[1]-r[0])))
+			rank := r[0] + random.IntN(r[1]-r[0])
+			for !usable(generate.Word(rank)) {
+				rank++
+			}
+			words = append(words, generate.Word(rank))
 		}
 		query, want := strings.Join(words, " "), 0
 		for i, s := range searchers {

@@ -1,102 +1,74 @@
-// Package crawl fetches a site breadth first into a data folder.
+// Package crawl fetches sites breadth first into a data folder.
 //
 // Several URLs are fetched at once, but their results are recorded in the order
 // of the queue. A crawl of an unchanged site therefore gives the same pages the
 // same ids, whatever the timing and however often it is killed.
+//
+// Crawling a finished folder again is a refresh: the same walk from the start,
+// into a new snapshot, with the latest one as an HTTP cache. It ends with the
+// pages that a first crawl would find, and downloads only those that changed.
 package crawl
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"net/url"
 	"os"
-	"sync"
-	"time"
+	"slices"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/disk"
 	"github.com/marrow/marrow/examples/apps/search/internal/link"
 	"github.com/marrow/marrow/examples/apps/search/internal/queue"
-	"github.com/marrow/marrow/examples/apps/search/internal/store"
+	"github.com/marrow/marrow/examples/apps/search/internal/snapshot"
 )
 
-// Options are the settings of a crawl. Start from [Defaults].
-type Options struct {
-	Rate     float64 // requests a second; 0 for no limit
-	Workers  int
-	Timeout  time.Duration // for one request, body included
-	Retries  int
-	Backoff  time.Duration // before the first retry; it doubles each time
-	PageSize int64
-	Depth    int
-	Pages    int
-	FileSize int64
-
-	// Failed and Progress, if set, are called on the goroutine that called Run.
-	Failed   func(url string, err error)
-	Progress func(done, total int64)
-}
-
-// Defaults returns the settings for a polite crawl.
-func Defaults() Options {
-	return Options{
-		Rate: 10, Workers: 4, Timeout: 30 * time.Second, Retries: 3, Backoff: 250 * time.Millisecond,
-		PageSize: 10e6, Depth: 1000, Pages: 1e6, FileSize: store.DefaultFileSize,
-	}
-}
-
-func (o Options) check() error {
-	switch {
-	case o.Rate != 0 && !(0.001 <= o.Rate && o.Rate <= 1e6):
-		return errors.New("-rate must be from 0.001 to 1000000, or 0 for no limit")
-	case o.Workers < 1 || o.Workers > 256:
-		return errors.New("-workers must be from 1 to 256")
-	case o.Timeout <= 0:
-		return errors.New("-timeout must be above 0")
-	case o.Retries < 0 || o.Retries > 20:
-		return errors.New("-retries must be from 0 to 20")
-	case o.PageSize < 1 || o.PageSize > 250e6:
-		return errors.New("-page-size must be from 1 byte to 250MB")
-	case o.Depth < 0 || o.Depth >= math.MaxInt32:
-		return errors.New("-depth must be from 0 to 2147483646")
-	case o.Pages < 1 || o.Pages > 1e9:
-		return errors.New("-pages must be from 1 to 1000000000")
-	case o.FileSize < 1:
-		return errors.New("-file-size must be above 0")
-	}
-	return nil
-}
+// ErrNoPages reports a crawl that ended without a single page.
+var ErrNoPages = errors.New("no page could be fetched")
 
 // A Summary says how a crawl stands.
 type Summary struct {
-	// In the folder:
+	// In the crawl so far:
 	Pages     int
 	Waiting   int64 // URLs still queued
 	Postponed int   // URLs whose retries ran out, which the next run tries again
 
 	// In this run:
-	NewPages   int
+	Fetched    int // pages that the folder lacked, or held in another state
+	Kept       int // pages that could not be fetched, and stay as they were
 	Failed     int
 	Disallowed int // by robots.txt
 	NotHTML    int
 	TooDeep    int // pages at the depth limit, whose links were not followed
+	Moved      int // start URLs that redirect to a further host
+
+	// Refresh says that the folder held a finished crawl. Changes is set once the
+	// new one is finished too.
+	Refresh bool
+	Changes *Changes
 }
 
-// Run crawls from start into dir, or carries on with the crawl that is there.
-// The summary is valid also when ctx ends the run.
-func Run(ctx context.Context, dir, start string, o Options) (sum Summary, err error) {
+// Run crawls into dir from the start URLs, which are pages or sitemaps. It
+// carries on with an unfinished crawl, and refreshes a finished one. The summary
+// is valid also when ctx ends the run.
+func Run(ctx context.Context, dir string, starts []string, o Options) (sum Summary, err error) {
 	if err := o.check(); err != nil {
 		return sum, err
 	}
-	first, err := link.Parse(start)
-	if err != nil {
-		return sum, fmt.Errorf("cannot start at %.200q: %w", start, err)
-	}
-	site, err := newSite(first.Host, o)
+	c := &crawler{Options: o, client: newClient(o), hosts: map[string]bool{}}
+	defer c.client.transport.CloseIdleConnections()
+	c.scope, err = newScope(o.Paths, o.Exclude)
 	if err != nil {
 		return sum, err
 	}
-	defer site.transport.CloseIdleConnections()
+	for _, start := range starts {
+		u, err := link.Parse(start)
+		if err != nil {
+			return sum, fmt.Errorf("cannot start at %.200q: %w", start, err)
+		}
+		c.starts = append(c.starts, u)
+	}
+
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return sum, err
 	}
@@ -105,127 +77,128 @@ func Run(ctx context.Context, dir, start string, o Options) (sum Summary, err er
 		return sum, err
 	}
 	defer func() { err = errors.Join(err, lock.Close()) }()
-	q, err := queue.Open(dir, o.FileSize)
-	if err != nil {
-		return sum, err
-	}
-	defer func() { err = errors.Join(err, q.Close()) }()
-
-	if err := q.Start(first.String()); err != nil {
-		return sum, err
-	}
-	if _, err := site.rules(ctx, first.Scheme); err != nil {
-		return sum, err
-	}
-	if err := q.Requeue(); err != nil {
-		return sum, err
-	}
-	c := crawler{Options: o, site: site, queue: q}
-	if err := c.loop(ctx); err != nil {
-		return c.sum, err
-	}
-	err = errors.Join(ctx.Err(), q.Save(), c.countRest())
+	err = c.run(ctx, dir)
 	return c.sum, err
 }
 
+// A crawler is one run. Its workers only read the first group of fields, and
+// leave the second to the goroutine that called Run.
 type crawler struct {
 	Options
-	site     *site
-	queue    *queue.Queue
-	sum      Summary
-	nextSave time.Time
+	starts []*url.URL
+	client *client
+	scope  scope
+	cache  *cache // nil outside a refresh
+
+	queue *queue.Queue
+	hosts map[string]bool // those of the URLs at depth 0
+	sum   Summary
 }
 
-type job struct {
-	entry queue.Entry
-	done  chan outcome
-}
-
-// loop runs until the queue is empty, the page limit is reached or ctx ends.
-func (c *crawler) loop(ctx context.Context) error {
-	// The window lets the workers run ahead of a slow page, within bounds.
-	jobs := make(chan job, 8*c.Workers)
-	var window []job
-
-	ctx, cancel := context.WithCancel(ctx)
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer close(jobs)
-	defer cancel()
-	for range c.Workers {
-		workers.Go(func() {
-			for j := range jobs {
-				j.done <- c.site.visit(ctx, j.entry)
-			}
-		})
-	}
-	for {
-		for len(window) < min(cap(jobs), c.Pages-c.queue.Pages()) {
-			entry, ok, err := c.queue.Next()
-			if err != nil {
-				return err
-			}
-			if !ok {
-				break
-			}
-			j := job{entry, make(chan outcome, 1)}
-			window = append(window, j)
-			jobs <- j
-		}
-		if len(window) == 0 {
-			return nil
-		}
-		out := <-window[0].done
-		if ctx.Err() != nil { // out may be a failure of our own making
-			return nil
-		}
-		if err := c.record(window[0].entry, out); err != nil {
-			return err
-		}
-		window = window[1:]
-	}
-}
-
-func (c *crawler) record(e queue.Entry, out outcome) error {
-	switch {
-	case errors.Is(out.err, errDisallowed):
-		c.sum.Disallowed++
-	case errors.Is(out.err, errNotHTML):
-		c.sum.NotHTML++
-	case out.err != nil:
-		c.sum.Failed++
-		if c.Failed != nil {
-			c.Failed(e.URL, out.err)
-		}
-	}
-	if out.page != nil {
-		c.sum.NewPages++
-		if e.Depth >= c.Depth && len(out.found) > 0 {
-			c.sum.TooDeep++
-			out.found = nil
-		}
-	}
-	// Until there is a page, any failure is the whole crawl's: let a rerun mend it.
-	postpone := isPassing(out.err) || out.err != nil && c.queue.Pages() == 0 && out.page == nil
-	if err := c.queue.Finish(e, queue.Step{Page: out.page, Found: out.found, Postpone: postpone}); err != nil {
+func (c *crawler) run(ctx context.Context, dir string) error {
+	number, err := snapshot.Latest(dir)
+	if err != nil {
 		return err
 	}
-	if c.Progress != nil {
-		c.Progress(c.queue.Progress())
+	latest := snapshot.Dir(dir, number)
+	finished, err := c.inspect(dir, latest)
+	if err != nil {
+		return err
 	}
-	return c.saveIfDue()
+	if err := c.checkRobots(ctx); err != nil {
+		return err
+	}
+	if finished || snapshot.HasDraft(dir) {
+		return c.refresh(ctx, dir, latest)
+	}
+	return c.fill(ctx, latest)
 }
 
-// saveIfDue saves every second, or less often if that would take more than a
-// twentieth of the time.
-func (c *crawler) saveIfDue() error {
-	start := time.Now()
-	if start.Before(c.nextSave) {
-		return nil
+// inspect reports whether the latest snapshot is finished: its queue has run
+// out, or it has reached the page limit. It refuses start URLs that have nothing
+// in common with the snapshot's, since a refresh would drop all its pages.
+func (c *crawler) inspect(dir, latest string) (finished bool, err error) {
+	q, err := queue.Open(latest, c.FileSize)
+	if err != nil {
+		return false, err
 	}
-	err := c.queue.Save()
-	c.nextSave = time.Now().Add(max(time.Second, 20*time.Since(start)))
-	return err
+	defer func() { err = errors.Join(err, q.Close()) }()
+	earlier, err := q.Starts()
+	if err != nil || len(earlier) == 0 {
+		return false, err
+	}
+	done, total := q.Progress()
+	finished = done == total || q.Pages() >= c.Pages
+	cameToNothing := finished && q.Pages() == 0
+	if !cameToNothing && !slices.ContainsFunc(earlier, c.isStart) {
+		return false, fmt.Errorf("%s holds a crawl that began at %s; give that URL too, or another folder", dir, earlier[0])
+	}
+	return finished, q.Save()
+}
+
+func (c *crawler) isStart(address string) bool {
+	u, err := link.Parse(address)
+	return err == nil && slices.ContainsFunc(c.starts, func(start *url.URL) bool { return start.String() == u.String() })
+}
+
+// checkRobots fails unless the robots.txt of some start URL can be read.
+func (c *crawler) checkRobots(ctx context.Context) error {
+	var failures error
+	for _, start := range c.starts {
+		_, err := c.client.rules(ctx, start)
+		if err == nil {
+			return nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}
+
+// fill crawls into the folder of one snapshot.
+func (c *crawler) fill(ctx context.Context, dir string) (err error) {
+	c.queue, err = queue.Open(dir, c.FileSize)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.queue.Close()) }()
+	if err := c.seed(); err != nil {
+		return err
+	}
+	if err := c.loop(ctx); err != nil {
+		return err
+	}
+	if c.cache != nil && ctx.Err() == nil {
+		if err := c.rescue(ctx); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(ctx.Err(), c.queue.Save(), c.countRest()); err != nil {
+		return err
+	}
+	if c.sum.Pages == 0 {
+		return fmt.Errorf("%w from %s", ErrNoPages, c.starts[0])
+	}
+	return nil
+}
+
+// seed queues the start URLs and those that an earlier run postponed, and takes
+// up the hosts that the crawl has reached so far.
+func (c *crawler) seed() error {
+	var entries []queue.Entry
+	for _, start := range c.starts {
+		entries = append(entries, queue.Entry{URL: start.String()})
+	}
+	if err := c.queue.Add(entries); err != nil {
+		return err
+	}
+	starts, err := c.queue.Starts()
+	if err != nil {
+		return err
+	}
+	for _, start := range starts {
+		c.hosts[hostOf(start)] = true
+	}
+	return c.queue.Requeue()
 }
 
 func (c *crawler) countRest() error {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/marrow/marrow/examples/apps/search/internal/robots"
 )
 
 func TestBreadthFirstAndSeveralAtOnce(t *testing.T) {
@@ -23,9 +25,6 @@ func TestBreadthFirstAndSeveralAtOnce(t *testing.T) {
 	})
 	want := []string{"/", "/a", "/b", "/a1", "/b1", "/deep"}
 	f.crawl(want...)
-	if sum := f.crawl(want...); sum.NewPages != 0 {
-		t.Errorf("a second run fetched %d pages", sum.NewPages)
-	}
 	f.wantRequests(map[string]int{"/": 1, "/a1": 1, "/deep": 1})
 }
 
@@ -50,25 +49,22 @@ func TestOnePageHasOneURL(t *testing.T) {
 func TestStaysOnTheHost(t *testing.T) {
 	other := serve(t, routes{"/": linksTo()})
 	f := serve(t, routes{
-		"/":      linksTo(other.url+"/", strings.TrimPrefix(other.url, "http:")+"/", "/away", "/based", "mailto:x"),
-		"/away":  redirect(other.url + "/"),
-		"/based": content("text/html", `<base href="`+other.url+`"><a href="/">`),
+		"/":           linksTo(other.url+"/", strings.TrimPrefix(other.url, "http:")+"/", "/away", "/based", "/moved", "mailto:x"),
+		"/moved":      page(`<meta http-equiv=refresh content="0;url=` + other.url + `"><link rel=canonical href="` + other.url + `">`),
+		"/robots.txt": content("text/plain", "Sitemap: "+other.url+"/sitemap.xml"),
+		"/away":       redirect(other.url + "/"),
+		"/based":      content("text/html", `<base href="`+other.url+`"><a href="/">`),
 	})
-	f.crawl("/", "/based")
+	f.crawl("/", "/based", "/moved")
 	f.wantFailures(map[string]string{"/away": "off the host, to " + other.url})
-
-	f = serve(t, routes{"/robots.txt": redirect(other.url + "/robots.txt"), "/": linksTo()})
-	if _, err := f.try(); !errors.Is(err, errOffHost) {
-		t.Errorf("robots.txt on another host: %v", err)
-	}
-	other.wantRequests(map[string]int{"/": 0, "/robots.txt": 0})
+	other.wantRequests(map[string]int{"/": 0, "/robots.txt": 0, "/sitemap.xml": 0})
 }
 
 func TestObeysRobots(t *testing.T) {
 	for _, rules := range []string{"Disallow: /admin\nAllow: /admin/pub", "Allow: /admin/pub\nDisallow: /admin"} {
 		f := serve(t, routes{
 			"/robots.txt": redirect("/rules"),
-			"/rules":      content("text/plain", "User-agent: "+Agent+"\nDisallow: /tie\nAllow: /tie\n"+rules),
+			"/rules":      content("text/plain", "User-agent: "+robots.Agent+"\nDisallow: /tie\nAllow: /tie\n"+rules),
 			"/":           linksTo("/admin/x", "/admin/pub/x", "/tie", "/in", "/admin/pub/%2e%2e/z"),
 			"/in":         redirect("/admin/y"),
 
@@ -118,7 +114,7 @@ func TestRetries(t *testing.T) {
 	if sum := f.crawl(append(stored, "/down", "/late")...); sum.Postponed != 0 {
 		t.Errorf("once the page is back: %+v", sum)
 	}
-	f.wantRequests(map[string]int{"/down": 9, "/gone": 1})
+	f.wantRequests(map[string]int{"/down": 9, "/gone": 3})
 }
 
 func TestTimeoutsAreRetriedAndReported(t *testing.T) {
@@ -198,9 +194,14 @@ func TestLimits(t *testing.T) {
 
 func TestBadStartCanBeMended(t *testing.T) {
 	f := serve(t, routes{"/": first(1, status(404), linksTo())})
-	f.crawl()
+	for _, start := range []string{"/typo", "/"} {
+		f.starts = []string{f.url + start}
+		if _, err := f.try(); !errors.Is(err, ErrNoPages) {
+			t.Errorf("from %s: %v", start, err)
+		}
+	}
 	f.crawl("/")
-	if _, err := Run(t.Context(), f.dir, f.url+"/other", f.Options); err == nil || !strings.Contains(err.Error(), "began at "+f.url) {
+	if _, err := Run(t.Context(), f.dir, []string{f.url + "/other"}, f.Options); err == nil || !strings.Contains(err.Error(), "began at "+f.url) {
 		t.Errorf("another start in the same folder: %v", err)
 	}
 }
@@ -210,7 +211,7 @@ func TestInterruptionIsNoFailure(t *testing.T) {
 	defer cancel()
 	interrupt := func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() }
 	f := serve(t, routes{"/": linksTo("a"), "/a": first(1, interrupt, linksTo())})
-	if sum, err := Run(ctx, f.dir, f.url, f.Options); !errors.Is(err, context.Canceled) || sum != (Summary{Pages: 1, NewPages: 1, Waiting: 1}) {
+	if sum, err := Run(ctx, f.dir, f.starts, f.Options); !errors.Is(err, context.Canceled) || sum != (Summary{Pages: 1, Fetched: 1, Waiting: 1}) {
 		t.Errorf("%+v, %v", sum, err)
 	}
 	f.crawl("/", "/a")
@@ -224,11 +225,13 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"-timeout": func(o *Options) { o.Timeout = 0 },
 		"-retries": func(o *Options) { o.Retries = -1 },
 		"-depth":   func(o *Options) { o.Depth = -1 },
+		"-path":    func(o *Options) { o.Paths = []string{"docs"} },
+		"-exclude": func(o *Options) { o.Exclude = []string{""} },
 		"-pages":   func(o *Options) { o.Pages = 0 },
 	} {
 		o := f.Options
 		spoil(&o)
-		if _, err := Run(t.Context(), f.dir, f.url, o); err == nil || !strings.HasPrefix(err.Error(), flag) {
+		if _, err := Run(t.Context(), f.dir, f.starts, o); err == nil || !strings.HasPrefix(err.Error(), flag) {
 			t.Errorf("%s: %v", flag, err)
 		}
 	}

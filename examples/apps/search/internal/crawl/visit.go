@@ -4,181 +4,195 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"mime"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/extract"
 	"github.com/marrow/marrow/examples/apps/search/internal/link"
 	"github.com/marrow/marrow/examples/apps/search/internal/queue"
-	"github.com/marrow/marrow/examples/apps/search/internal/robots"
+	"github.com/marrow/marrow/examples/apps/search/internal/sitemap"
 	"github.com/marrow/marrow/examples/apps/search/internal/store"
 )
 
 const (
 	maxRedirects = 10
-	maxLinkBytes = 32 << 20 // the distinct URLs on one page, together
+	maxLinkBytes = 32 << 20 // the URLs on one page, together
 )
 
 var (
-	errDisallowed = errors.New("robots.txt forbids it")
-	errNotHTML    = errors.New("not HTML")
+	errDisallowed   = errors.New("robots.txt forbids it")
+	errNotHTML      = errors.New("not HTML")
+	errRedirectLoop = fmt.Errorf("redirects to itself, or more than %d times in a row", maxRedirects)
 )
 
 // An outcome is what came of one URL. A page may come with an error.
 type outcome struct {
-	page  *store.Page
-	found []queue.Entry
-	err   error
+	page      *store.Page
+	unchanged bool          // the cache has a page with the same body
+	found     []queue.Entry // on any host and path
+	source    source        // of found
+	err       error
 }
+
+type source int
+
+const (
+	fromPage source = iota
+	fromRedirect
+	fromSitemap
+)
 
 // visit fetches one URL. The target of a redirect is queued like a link, so
 // that it too meets the filter, robots.txt and the rate limit.
-func (s *site) visit(ctx context.Context, e queue.Entry) outcome {
+func (c *crawler) visit(ctx context.Context, e queue.Entry) outcome {
+	inScope := c.scope.contains(e.URL)
+	if !inScope && e.Depth > 0 && !e.Sitemap { // queued by a run with other flags
+		return outcome{}
+	}
 	u, err := link.Parse(e.URL)
 	if err != nil {
 		return outcome{err: err}
 	}
-	rules, err := s.rules(ctx, u.Scheme)
+	cached := c.cache.page(e.URL)
+	out := c.request(ctx, e, u, cached)
+	if cached != nil && isTransient(out.err) {
+		out.page = cached
+	}
+	if out.page != nil {
+		found, err := linksOf(*out.page, e)
+		out.found, out.err = append(out.found, found...), errors.Join(out.err, err)
+	}
+	if !inScope { // a start URL, which is fetched for its links
+		out.page = nil
+	}
+	return out
+}
+
+// request asks the server about one URL, of which cached may be a copy.
+func (c *crawler) request(ctx context.Context, e queue.Entry, u *url.URL, cached *store.Page) outcome {
+	rules, err := c.client.rules(ctx, u)
 	if err != nil {
-		return outcome{err: passing{err}}
+		return outcome{err: transient{err}}
 	}
 	if !rules.Allows(u.RequestURI()) {
 		return outcome{err: errDisallowed}
 	}
-	r, err := s.fetch(ctx, u, s.readPage)
+	conditions := conditionsFor(cached)
+	r, err := c.client.fetch(ctx, u, conditions, func(resp *http.Response) ([]byte, error) { return c.readBody(resp, e) })
+	var out outcome
 	switch {
 	case err != nil:
-		return outcome{err: err}
+		out.err = err
+	case r.status == http.StatusNotModified && len(conditions) > 0:
+		out.page, out.unchanged = revalidated(*cached, r), true
 	case r.isRedirect():
-		target, err := s.redirect(u, r, e.Redirects)
-		if err != nil {
-			return outcome{err: err}
-		}
-		return outcome{found: []queue.Entry{{URL: target.String(), Depth: e.Depth, Redirects: e.Redirects + 1}}}
+		return redirectOutcome(e, r)
 	case !r.isSuccess():
-		return outcome{err: r.statusError()}
+		out.err = r.statusError()
+	case e.Sitemap || !isHTML(r.header, r.body):
+		out = sitemapOutcome(e, r.body)
+	default:
+		out.page = pageOf(e.URL, r)
+		out.unchanged = cached != nil && sameContent(*cached, *out.page)
 	}
-	page := &store.Page{URL: e.URL, ContentType: r.header.Get("Content-Type"), Body: r.body}
-	found, err := s.links(u, page, e.Depth+1)
-	return outcome{page, found, err}
+	if e.Depth == 0 && out.source == fromPage {
+		out.found = entriesFor(e.URL, rules.Sitemaps, queue.Entry{Depth: 1, Sitemap: true})
+	}
+	return out
 }
 
-func (s *site) readPage(resp *http.Response) ([]byte, error) {
-	declared := resp.Header.Get("Content-Type")
-	if declared != "" && !isHTML(declared) {
+// readBody reads a page, or what may be a sitemap. It gives up on anything else
+// as soon as the header shows what it is.
+func (c *crawler) readBody(resp *http.Response, e queue.Entry) ([]byte, error) {
+	mayBeSitemap := e.Sitemap || e.Depth == 0
+	typed := resp.Header.Get("Content-Type") != ""
+	switch {
+	case e.Sitemap, mayBeSitemap && typed && !isHTML(resp.Header, nil):
+		return readUpTo(resp, sitemap.MaxSize+1)
+	case typed && !isHTML(resp.Header, nil):
 		return nil, errNotHTML
 	}
-	tooLarge := fmt.Errorf("larger than -page-size, %d bytes", s.PageSize)
-	if resp.ContentLength > s.PageSize {
+	tooLarge := fmt.Errorf("larger than -page-size, %d bytes", c.PageSize)
+	if resp.ContentLength > c.PageSize {
 		return nil, tooLarge
 	}
-	body, err := readUpTo(resp, s.PageSize+1)
+	body, err := readUpTo(resp, c.PageSize+1)
 	switch {
 	case err != nil:
 		return nil, err
-	case declared == "" && !isHTML(http.DetectContentType(body)):
+	case !mayBeSitemap && !isHTML(resp.Header, body):
 		return nil, errNotHTML
-	case int64(len(body)) > s.PageSize:
+	case int64(len(body)) > c.PageSize:
 		return nil, tooLarge
 	}
 	return body, nil
 }
 
-func isHTML(contentType string) bool {
-	name, _, _ := strings.Cut(contentType, ";")
-	name, _, _ = mime.ParseMediaType(name)
-	return name == "text/html" || name == "application/xhtml+xml"
+func redirectOutcome(e queue.Entry, r reply) outcome {
+	target, err := r.location(e.URL, e.Redirects)
+	if err != nil {
+		return outcome{err: err}
+	}
+	next := queue.Entry{URL: target.String(), Depth: e.Depth, Redirects: e.Redirects + 1, Sitemap: e.Sitemap}
+	return outcome{found: []queue.Entry{next}, source: fromRedirect}
 }
 
-// redirect returns where a reply to u leads, after so many earlier redirects.
-func (s *site) redirect(u *url.URL, r reply, earlier int) (*url.URL, error) {
-	target, err := link.Resolve(u, r.header.Get("Location"))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("cannot follow its redirect: %w", err)
-	case target.Host != s.host:
-		return nil, fmt.Errorf("%w, to %s", errOffHost, target)
-	case earlier >= maxRedirects || target.String() == u.String():
-		return nil, errRedirectLoop
+// sitemapOutcome puts whatever a sitemap lists one link from the start. A step
+// from an index to a sitemap counts as a redirect, which bounds their nesting.
+func sitemapOutcome(e queue.Entry, body []byte) outcome {
+	list, err := sitemap.Parse(body)
+	if errors.Is(err, sitemap.ErrNotSitemap) && !e.Sitemap {
+		return outcome{err: errNotHTML}
 	}
-	return target, nil
+	found := entriesFor(e.URL, list.Pages, queue.Entry{Depth: 1})
+	if e.Redirects < maxRedirects {
+		nested := queue.Entry{Depth: 1, Redirects: e.Redirects + 1, Sitemap: true}
+		found = append(found, entriesFor(e.URL, list.Sitemaps, nested)...)
+	}
+	return outcome{found: found, source: fromSitemap, err: err}
 }
 
-var (
-	errOffHost      = errors.New("redirects off the host")
-	errRedirectLoop = fmt.Errorf("redirects to itself, or more than %d times in a row", maxRedirects)
-)
-
-// links returns the distinct URLs on the host that a page links to.
-func (s *site) links(base *url.URL, page *store.Page, depth int) (found []queue.Entry, err error) {
-	baseHref, hrefs := extract.Links(page.Body, page.ContentType)
-	if u, err := link.Resolve(base, baseHref); err == nil {
-		base = u
-	}
-	listed, size := map[string]bool{page.URL: true}, 0
+// entriesFor returns a copy of model for each href that is a web address, as
+// many as fit in maxLinkBytes.
+func entriesFor(base string, hrefs []string, model queue.Entry) (found []queue.Entry) {
+	size := 0
 	for _, href := range hrefs {
-		u, err := link.Resolve(base, href)
-		if err != nil || u.Host != s.host {
+		u, err := link.NewBase(base, "utf-8").Resolve(href)
+		if err != nil || href == "" {
 			continue
 		}
-		target := u.String()
-		if listed[target] {
-			continue
+		model.URL = u.String()
+		size += len(model.URL)
+		if size > maxLinkBytes {
+			break
 		}
-		if size += len(target); size > maxLinkBytes {
+		found = append(found, model)
+	}
+	return found
+}
+
+// linksOf returns where the page that was fetched for e leads.
+func linksOf(page store.Page, e queue.Entry) (found []queue.Entry, err error) {
+	meta, links := extract.Links(page)
+	if meta.Redirects && e.Redirects < maxRedirects {
+		found = append(found, queue.Entry{URL: meta.Refresh, Depth: e.Depth, Redirects: e.Redirects + 1})
+	}
+	add := func(address string) {
+		if address != "" && address != page.URL {
+			found = append(found, queue.Entry{URL: address, Depth: e.Depth + 1})
+		}
+	}
+	if !meta.Redirects {
+		add(meta.Refresh)
+	}
+	add(meta.Canonical)
+	size := 0
+	for address := range links {
+		size += len(address)
+		if size > maxLinkBytes {
 			return found, fmt.Errorf("stored, but only its first %d links are followed", len(found))
 		}
-		listed[target] = true
-		found = append(found, queue.Entry{URL: target, Depth: depth})
+		add(address)
 	}
 	return found, nil
-}
-
-// A verdict is what came of asking for robots.txt.
-type verdict struct {
-	rules   robots.Rules
-	err     error
-	expires time.Time
-}
-
-// rules returns the host's robots.txt for one scheme. With an error, nothing
-// may be fetched.
-func (s *site) rules(ctx context.Context, scheme string) (robots.Rules, error) {
-	s.robotsMu.Lock()
-	defer s.robotsMu.Unlock()
-	v := s.robots[scheme]
-	if time.Now().After(v.expires) {
-		u := &url.URL{Scheme: scheme, Host: s.host, Path: "/robots.txt"}
-		v.rules, v.err = s.fetchRules(ctx, u)
-		v.expires = time.Now().Add(24 * time.Hour) // the RFC's limit
-		if v.err != nil {
-			v.err = fmt.Errorf("nothing may be fetched while %s cannot be read: %w", u, v.err)
-			v.expires = time.Now().Add(time.Minute)
-		}
-		s.robots[scheme] = v
-	}
-	return v.rules, v.err
-}
-
-func (s *site) fetchRules(ctx context.Context, u *url.URL) (robots.Rules, error) {
-	read := func(resp *http.Response) ([]byte, error) { return readUpTo(resp, robots.MaxSize+1) }
-	for redirects := 0; ; redirects++ {
-		r, err := s.fetch(ctx, u, read)
-		if err != nil {
-			return robots.Rules{}, err
-		}
-		if !r.isRedirect() { // a 4xx has no body here, and so no rules
-			return robots.Parse(string(r.body), Agent), nil
-		}
-		u, err = s.redirect(u, r, redirects)
-		if errors.Is(err, errRedirectLoop) { // the RFC counts this as having no file
-			return robots.Rules{}, nil
-		}
-		if err != nil {
-			return robots.Rules{}, err
-		}
-	}
 }

@@ -40,6 +40,7 @@ func Checksum(sum uint32, data []byte) uint32 { return crc32.Update(sum, castagn
 const HeaderSize = 8
 
 // A Format is a kind of file: four bytes of magic, then a uint32 version.
+// Files are written in Version, and read in every version from 1 up to it.
 type Format struct {
 	Magic   string
 	Version uint32
@@ -53,7 +54,8 @@ func (f Format) Header() []byte {
 // A File is an open file whose header has been checked.
 type File struct {
 	*os.File
-	Size int64 // when it was opened
+	Version uint32
+	Size    int64 // when it was opened
 }
 
 // Open opens a file for reading, just past its header.
@@ -65,32 +67,34 @@ func (f Format) open(path string, flag int) (File, error) {
 		return File{}, err
 	}
 	info, err := file.Stat()
-	if err == nil {
-		err = f.checkHeader(file)
-	}
 	if err != nil {
 		return File{}, errors.Join(err, file.Close())
 	}
-	return File{file, info.Size()}, nil
-}
-
-func (f Format) checkHeader(file *os.File) error {
-	var header [HeaderSize]byte
-	_, err := io.ReadFull(file, header[:])
-	switch version := binary.LittleEndian.Uint32(header[4:]); {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return Damaged(file.Name(), "its header is cut short")
-	case err != nil:
-		return err
-	case string(header[:4]) != f.Magic:
-		return Damaged(file.Name(), "it starts with %q, not %q", header[:4], f.Magic)
-	case version != f.Version:
-		return fmt.Errorf("%s: %w %d; this program reads version %d", file.Name(), ErrVersion, version, f.Version)
+	version, err := f.readHeader(file)
+	if err != nil {
+		return File{}, errors.Join(err, file.Close())
 	}
-	return nil
+	return File{file, version, info.Size()}, nil
 }
 
-// Bytes reads size bytes at offset, into buf if that has room. It checks the
+func (f Format) readHeader(file *os.File) (version uint32, err error) {
+	var header [HeaderSize]byte
+	_, err = io.ReadFull(file, header[:])
+	version = binary.LittleEndian.Uint32(header[4:])
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return 0, Damaged(file.Name(), "its header is cut short")
+	case err != nil:
+		return 0, err
+	case string(header[:4]) != f.Magic:
+		return 0, Damaged(file.Name(), "it starts with %q, not %q", header[:4], f.Magic)
+	case version < 1 || version > f.Version:
+		return 0, fmt.Errorf("%s: %w %d; this program reads up to version %d", file.Name(), ErrVersion, version, f.Version)
+	}
+	return version, nil
+}
+
+// Bytes reads size bytes at offset, into buf if that is large enough. It checks the
 // range against the file before it allocates.
 func (f File) Bytes(buf []byte, offset, size int64) ([]byte, error) {
 	if offset < 0 || size < 0 || size > f.Size-offset || int64(int(size)) != size {
@@ -116,19 +120,24 @@ func (f Format) Replace(path string, write func(w *bufio.Writer) error) error {
 		return err
 	}
 	w := bufio.NewWriterSize(file, 64<<10)
-	if _, err = w.Write(f.Header()); err == nil {
-		err = write(w)
-	}
+	_, _ = w.Write(f.Header())
+	err = write(w)
 	if err == nil {
 		err = errors.Join(w.Flush(), file.Sync())
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
+	err = errors.Join(err, file.Close())
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	return syncDir(filepath.Dir(path))
+	return Rename(file.Name(), path)
+}
+
+// Rename renames a file or a folder so that the new name outlives a power cut.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(to))
 }
 
 func syncDir(path string) error {

@@ -51,7 +51,8 @@ func (f File) Records(from, to int64) iter.Seq2[Record, error] {
 		for offset := from; offset < to; {
 			var record Record
 			var err error
-			switch data, err = readRecord(r, data, to-offset); {
+			data, err = readRecord(r, data, to-offset)
+			switch {
 			case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 				err = Damaged(f.Name(), "the record at offset %d is cut short", offset)
 			case err == nil:
@@ -88,13 +89,15 @@ type Log struct {
 
 // OpenLog opens a file for appending and cuts it back to size, the end of its
 // last good record. If that is just the header, it makes a missing or damaged
-// file anew.
+// file anew. A file of an earlier version gets the present header, so a new
+// version of a log may only add to what its records can hold.
 func (f Format) OpenLog(path string, size int64) (*Log, error) {
 	file, err := f.open(path, os.O_RDWR)
 	if size == HeaderSize && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged)) {
-		if err = f.Replace(path, func(*bufio.Writer) error { return nil }); err == nil {
-			file, err = f.open(path, os.O_RDWR)
+		if err := f.Replace(path, func(*bufio.Writer) error { return nil }); err != nil {
+			return nil, err
 		}
+		file, err = f.open(path, os.O_RDWR)
 	}
 	if err != nil {
 		return nil, err
@@ -104,10 +107,13 @@ func (f Format) OpenLog(path string, size int64) (*Log, error) {
 	} else {
 		err = file.Truncate(size)
 	}
+	if err == nil && file.Version < f.Version {
+		_, err = file.WriteAt(f.Header(), 0)
+	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	file.Size = size
+	file.Version, file.Size = f.Version, size
 	return &Log{file, bufio.NewWriterSize(io.NewOffsetWriter(file, size), 64<<10)}, nil
 }
 

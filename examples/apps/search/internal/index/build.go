@@ -18,6 +18,7 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/disk"
 	"github.com/marrow/marrow/examples/apps/search/internal/memory"
 	"github.com/marrow/marrow/examples/apps/search/internal/queue"
+	"github.com/marrow/marrow/examples/apps/search/internal/snapshot"
 	"github.com/marrow/marrow/examples/apps/search/internal/store"
 	"github.com/marrow/marrow/examples/apps/search/internal/words"
 )
@@ -43,7 +44,9 @@ type Options struct {
 // A Summary describes a finished build.
 type Summary struct {
 	Pages, Words, Runs int
-	Size               int64
+	// Unlisted of the Pages ask not to be listed, or repeat another.
+	Unlisted int
+	Size     int64
 	// Needed is the least memory in which this build fits. If Options.Memory
 	// was less, the build went ahead with the smallest buffers.
 	Needed int64
@@ -74,7 +77,8 @@ func makePlan(limit, inUse, largestPage int64) (p plan, needed int64) {
 	return plan{int(workers), runSize, 48}, inUse + perPage + headroom*minRunSize
 }
 
-// Build indexes the pages in dir. Until it succeeds, the old index stays.
+// Build indexes the latest snapshot in dir, and then removes the earlier ones.
+// Until the new index is whole, the old one stays.
 func Build(ctx context.Context, dir string, o Options) (sum Summary, err error) {
 	noPages := fmt.Errorf("%s holds no pages; run \"search crawl\" first", dir)
 	lock, err := disk.Lock(dir)
@@ -85,11 +89,16 @@ func Build(ctx context.Context, dir string, o Options) (sum Summary, err error) 
 		return sum, err
 	}
 	defer func() { err = errors.Join(err, lock.Close()) }()
-	if err := queue.Settle(dir); err != nil {
+	b := builder{Options: o, scratch: filepath.Join(dir, "index.tmp")}
+	b.snapshot, err = snapshot.Latest(dir)
+	if err != nil {
 		return sum, err
 	}
-	b := builder{Options: o, dir: dir, scratch: filepath.Join(dir, "index.tmp")}
-	for row, err := range store.Rows(dir) {
+	b.pagesDir = snapshot.Dir(dir, b.snapshot)
+	if err := queue.Recover(b.pagesDir); err != nil {
+		return sum, err
+	}
+	for row, err := range store.Rows(b.pagesDir) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return sum, err
 		}
@@ -108,17 +117,21 @@ func Build(ctx context.Context, dir string, o Options) (sum Summary, err error) 
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 	err = format.Replace(Path(dir), func(w *bufio.Writer) error { return b.write(ctx, w) })
-	return b.sum, err
+	if err != nil {
+		return b.sum, err
+	}
+	return b.sum, snapshot.Prune(dir, b.snapshot)
 }
 
 type builder struct {
 	Options
-	dir, scratch string
-	largestPage  int64
-	splitter     words.Splitter
-	done         atomic.Int64
-	parts        [sections]extent
-	sum          Summary
+	snapshot          uint32
+	pagesDir, scratch string
+	largestPage       int64
+	splitter          words.Splitter
+	done              atomic.Int64
+	parts             [sections]extent
+	sum               Summary
 }
 
 func (b *builder) write(ctx context.Context, w *bufio.Writer) error {
@@ -136,7 +149,7 @@ func (b *builder) write(ctx context.Context, w *bufio.Writer) error {
 	if err := b.merge(ctx, w, runs); err != nil {
 		return err
 	}
-	b.sum.Size = disk.HeaderSize + int64(footerSize)
+	b.sum.Size = disk.HeaderSize + layouts[format.Version].footerSize()
 	for _, part := range b.parts {
 		b.sum.Size += part.size
 	}
@@ -165,7 +178,8 @@ func (b *builder) writeWordList(w io.Writer) error {
 		return err
 	}
 	b.parts[wordList] = m.extent
-	if b.splitter, err = words.Load(list); err != nil {
+	b.splitter, err = words.Load(list)
+	if err != nil {
 		return fmt.Errorf("%s: %w", b.WordList, err)
 	}
 	return nil
@@ -204,7 +218,8 @@ func writeFile(path string, write func(w *bufio.Writer) error) error {
 		return err
 	}
 	w := bufio.NewWriterSize(file, scratchBuffer)
-	if err = write(w); err == nil {
+	err = write(w)
+	if err == nil {
 		err = w.Flush()
 	}
 	return errors.Join(err, file.Close())

@@ -1,6 +1,10 @@
 package index
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/marrow/marrow/examples/apps/search/internal/words"
+)
 
 // An encoder turns chunks, in order, into postings, positions and the word
 // table. It writes to bufio.Writers, whose errors come when they are flushed.
@@ -8,12 +12,14 @@ type encoder struct {
 	postings, positions stream
 	table               meter
 	words               int
+	listing             listing
 
 	word     []byte
 	pages    uint64
 	lastPage uint32 // of the word's last finished posting
 	open     Posting
 	position uint32
+	row      []byte
 }
 
 func (e *encoder) addChunk(word, data []byte) {
@@ -26,18 +32,27 @@ func (e *encoder) addChunk(word, data []byte) {
 		if x := in.next(); x&1 == 0 {
 			position += uint32(x >> 1)
 		} else {
-			page, position = page+uint32(x>>1), uint32(in.next())
+			page += uint32(x >> 1)
+			position = uint32(in.next())
 		}
-		if page != e.open.Page { // a page can go on from one chunk to the next
-			e.endPosting()
-			e.open.Page = page
+		if isMark(word) {
+			e.listing.add(word, page, position)
+		} else if !e.listing.isUnlisted(page) {
+			e.addOccurrence(page, position)
 		}
-		e.positions.add(uint64(position - e.position))
-		e.position = position
-		e.open.Count++
-		if position < titleEnd {
-			e.open.InTitle++
-		}
+	}
+}
+
+func (e *encoder) addOccurrence(page, position uint32) {
+	if page != e.open.Page { // a page can go on from one chunk to the next
+		e.endPosting()
+		e.open.Page = page
+	}
+	e.positions.add(uint64(position - e.position))
+	e.position = position
+	e.open.Count++
+	if position < titleEnd {
+		e.open.InTitle++
 	}
 }
 
@@ -59,15 +74,21 @@ func (e *encoder) endPosting() {
 }
 
 func (e *encoder) endWord() {
-	if e.endPosting(); e.pages == 0 {
+	e.endPosting()
+	if e.pages == 0 {
 		return
 	}
-	a, b := e.postings.cut(), e.positions.cut()
-	row := append(append(e.postings.buf, byte(len(e.word))), e.word...) // borrows the emptied buffer
-	for _, n := range [...]uint64{e.pages, uint64(a.size), uint64(b.size)} {
-		row = binary.AppendUvarint(row, n)
+	stem := words.Stem(string(e.word))
+	if stem == string(e.word) {
+		stem = ""
 	}
-	_, _ = e.table.Write(le.AppendUint32(le.AppendUint32(row, a.sum), b.sum))
+	a, b := e.postings.cut(), e.positions.cut()
+	e.row = appendText(appendText(e.row[:0], e.word), stem)
+	for _, n := range [...]uint64{e.pages, uint64(a.size), uint64(b.size)} {
+		e.row = binary.AppendUvarint(e.row, n)
+	}
+	e.row = le.AppendUint32(le.AppendUint32(e.row, a.sum), b.sum)
+	_, _ = e.table.Write(e.row)
 	e.words++
 	e.pages, e.lastPage = 0, 0
 }
@@ -80,7 +101,8 @@ type stream struct {
 }
 
 func (s *stream) add(x uint64) {
-	if s.buf = binary.AppendUvarint(s.buf, x); len(s.buf) >= scratchBuffer {
+	s.buf = binary.AppendUvarint(s.buf, x)
+	if len(s.buf) >= scratchBuffer {
 		s.flush()
 	}
 }

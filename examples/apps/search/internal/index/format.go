@@ -4,7 +4,7 @@
 // whenever their share of it is full. A multiway merge joins the runs into one
 // file, which a rename then puts in the place of the old index:
 //
-//	| header | word list | page table | postings | positions | word table | footer |
+//	| header | word list | page table | postings | positions | word table | catalog | footer |
 //
 //	word list    the file given to -words, or nothing
 //	page table   for each page: its store.Location, words uint32, title words uint8
@@ -12,13 +12,19 @@
 //	             Codes 0 to 2 mean 1 to 3 times, none in the title. After code 3
 //	             come the count and the count in the title.
 //	positions    for each posting: the first position, then the gaps
-//	word table   in byte order: length uint8, the word, its number of pages, the
-//	             sizes of its postings and positions, and a CRC-32C of each
-//	footer       the five sizes as uint64, then a CRC-32C of the word list, of the
-//	             page table, of the word table and of the footer
+//	word table   in byte order: the word, its stem (empty if that is the word), its
+//	             number of pages, the sizes of its postings and positions, and a
+//	             CRC-32C of each. Word and stem each follow their length, a uint8.
+//	catalog      the number of the snapshot that holds the pages, and then the gaps
+//	             between the ids of those that are not listed and have no postings
+//	footer       the six sizes as uint64, then a CRC-32C of the word list, of the
+//	             page table, of the word table, of the catalog and of the footer
 //
 // Numbers without a type are varints. Positions lie apart from the postings, so
 // that only phrases pay for them.
+//
+// Version 1 has no stems and no catalog, and is of snapshot 0. It holds only the
+// terms of words.Splitter.Phrase, and gives each of them one position.
 package index
 
 import (
@@ -30,8 +36,8 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/store"
 )
 
-// The version also fixes how text is split into words.
-var format = disk.Format{Magic: "MSIX", Version: 1}
+// The version also fixes how text is split into words, and how those are stemmed.
+var format = disk.Format{Magic: "MSIX", Version: 2}
 
 // Path returns the name of the index in dir.
 func Path(dir string) string { return filepath.Join(dir, "index") }
@@ -43,14 +49,24 @@ const (
 	postings
 	positions
 	wordTable
+	catalog
 	sections
 )
 
-// summed lists the sections that are read whole, and have one checksum.
-var summed = [...]int{wordList, pageTable, wordTable}
+// A layout is what the footer of one version describes.
+type layout struct {
+	sections int
+	summed   []int // the sections that are read whole, and have one checksum
+}
+
+var layouts = map[uint32]layout{
+	1: {wordTable + 1, []int{wordList, pageTable, wordTable}},
+	2: {catalog + 1, []int{wordList, pageTable, wordTable, catalog}},
+}
+
+func (l layout) footerSize() int64 { return int64(8*l.sections + 4*len(l.summed) + 4) }
 
 const (
-	footerSize  = 8*sections + 4*len(summed) + 4
 	pageRowSize = store.LocationSize + 5
 	longCode    = 3
 
@@ -72,7 +88,7 @@ func appendFooter(dst []byte, parts [sections]extent) []byte {
 	for _, part := range parts {
 		dst = le.AppendUint64(dst, uint64(part.size))
 	}
-	for _, section := range summed {
+	for _, section := range layouts[format.Version].summed {
 		dst = le.AppendUint32(dst, parts[section].sum)
 	}
 	return le.AppendUint32(dst, disk.Checksum(0, dst[start:]))
@@ -90,7 +106,7 @@ func (m *meter) Write(data []byte) (int, error) {
 	return m.w.Write(data)
 }
 
-// varints reads numbers from a slice. Past a fault it returns zeros.
+// varints reads numbers, and the odd string, from a slice. Past a fault it returns zeros.
 type varints struct {
 	data []byte
 	bad  bool
@@ -113,4 +129,24 @@ func (v *varints) long() uint64 {
 	}
 	v.data = v.data[n:]
 	return x
+}
+
+// take returns the next n bytes.
+func (v *varints) take(n int) []byte {
+	if n > len(v.data) {
+		v.data, v.bad = nil, true
+		return make([]byte, n)
+	}
+	taken := v.data[:n]
+	v.data = v.data[n:]
+	return taken
+}
+
+func (v *varints) uint32() uint32 { return le.Uint32(v.take(4)) }
+
+// text reads a string that follows its length, a uint8.
+func (v *varints) text() string { return string(v.take(int(v.take(1)[0]))) }
+
+func appendText[T string | []byte](dst []byte, text T) []byte {
+	return append(append(dst, byte(len(text))), text...)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/disk"
 	"github.com/marrow/marrow/examples/apps/search/internal/generate"
 	"github.com/marrow/marrow/examples/apps/search/internal/sitetest"
+	"github.com/marrow/marrow/examples/apps/search/internal/words"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -29,9 +30,11 @@ func open(tb testing.TB, dir string) *Index {
 	return x
 }
 
+func phraseOf(text string) []words.Term { return words.Splitter{}.Phrase(text) }
+
 func occurrences(text, phrase []string) (n uint32) {
 	for i := range len(text) - len(phrase) + 1 {
-		if slices.Equal(text[i:i+len(phrase)], phrase) {
+		if slices.EqualFunc(text[i:i+len(phrase)], phrase, func(a, b string) bool { return words.Plain(a) == words.Plain(b) }) {
 			n++
 		}
 	}
@@ -39,7 +42,7 @@ func occurrences(text, phrase []string) (n uint32) {
 }
 
 func TestPostingsMatchAScan(outer *testing.T) {
-	word := rapid.SampledFrom([]string{"a", "a", "a", "a", "b", "b", "ab", "c", "字"})
+	word := rapid.SampledFrom([]string{"a", "a", "a", "a", "b", "b", "ab", "á", "字"})
 	testkit.Check(outer, func(t *rapid.T) {
 		var titles, texts [][]string
 		var bodies []string
@@ -47,7 +50,7 @@ func TestPostingsMatchAScan(outer *testing.T) {
 			title, text := rapid.SliceOfN(word, 0, 4).Draw(t, "title"), rapid.SliceOfN(word, 0, 30).Draw(t, "text")
 			text = slices.Concat(text, slices.Repeat([]string{"gap"}, rapid.SampledFrom([]int{0, 0, 200}).Draw(t, "gap")), text)
 			titles, texts = append(titles, title), append(texts, text)
-			bodies = append(bodies, "<title>"+strings.Join(title, " ")+"</title>"+strings.Join(text, ", "))
+			bodies = append(bodies, "<title>"+strings.Join(title, " ")+"</title>"+strings.Join(text, ", ")+strings.Repeat(".", 1+len(bodies))) // no two are equal
 		}
 		dir := sitetest.Folder(outer, bodies...)
 		testkit.Must(Build(outer.Context(), dir, Options{plan: plan{
@@ -64,11 +67,13 @@ func TestPostingsMatchAScan(outer *testing.T) {
 					want = append(want, Posting{uint32(id), count, inTitle})
 				}
 			}
-			if diff := cmp.Diff(want, testkit.Must(x.AppendPostings(nil, phrase...))); diff != "" {
+			if diff := cmp.Diff(want, testkit.Must(x.AppendPhrase(nil, phraseOf(strings.Join(phrase, " "))))); diff != "" {
 				t.Fatalf("%q: %s", phrase, diff)
 			}
-			if len(phrase) == 1 && x.PagesWith(phrase[0]) != len(want) {
-				t.Fatalf("%d pages with %q, want %d", x.PagesWith(phrase[0]), phrase, len(want))
+			if len(phrase) == 1 && words.Plain(phrase[0]) != "a" { // it has one spelling
+				if got := testkit.Must(x.AppendPostings(nil, phrase[0])); !slices.Equal(got, want) || x.PagesWith(phrase[0]) != len(want) {
+					t.Fatalf("%d pages with %q: %v, want %v", x.PagesWith(phrase[0]), phrase, got, want)
+				}
 			}
 		}
 		for id := range bodies {
@@ -86,7 +91,7 @@ func TestNoPhraseSpansALongTitleAndTheText(t *testing.T) {
 	}
 	dir := sitetest.Folder(t, bodies...)
 	testkit.Must(Build(t.Context(), dir, Options{plan: roomy}))
-	if got := testkit.Must(open(t, dir).AppendPostings(nil, "head", "body")); len(got) != 0 {
+	if got := testkit.Must(open(t, dir).AppendPhrase(nil, phraseOf("head body"))); len(got) != 0 {
 		t.Errorf("found in %v", got)
 	}
 }
@@ -146,14 +151,19 @@ func readAll(dir string) error {
 	_, err = x.Splitter()
 	for word := range x.Words() {
 		if err == nil {
-			_, err = x.AppendPostings(nil, word, word)
+			_, err = x.AppendPhrase(nil, []words.Term{{Word: word}})
 		}
 	}
 	return errors.Join(err, x.Close())
 }
 
 func TestEveryDamagedByteIsNamed(t *testing.T) {
-	dir := sitetest.Copy(t, filepath.Join("testdata", "golden"))
+	for _, folder := range []string{golden, goldenV2} {
+		testDamage(t, sitetest.Copy(t, folder))
+	}
+}
+
+func testDamage(t *testing.T, dir string) {
 	path := Path(dir)
 	sitetest.Check(t, readAll(dir))
 	for offset := range sitetest.Size(path) {
@@ -178,7 +188,11 @@ func FuzzPostings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, postings, positions []byte) {
 		c := cursor{postings: varints{data: postings}, positions: varints{data: positions}, pages: 100}
 		for n := 1; n <= 3; n++ {
-			got, _ := appendMatches(nil, slices.Repeat([]cursor{c}, n))
+			var slots []slot
+			for i := range n {
+				slots = append(slots, slot{slices.Repeat([]cursor{c}, n), uint32(i)})
+			}
+			got, _ := appendMatches(nil, slots)
 			if len(got) > len(postings) || slices.ContainsFunc(got, func(p Posting) bool { return p.Page >= 100 || p.Count == 0 }) {
 				t.Errorf("a phrase of %d gives %v", n, got)
 			}
@@ -187,10 +201,10 @@ func FuzzPostings(f *testing.F) {
 }
 
 func FuzzWordTable(f *testing.F) {
-	f.Add([]byte("\x01a\x01\x02\x03sum1sum2\x01b\x02\x08\x07sum1sum2"))
+	f.Add([]byte("\x01a\x00\x01\x02\x03sum1sum2\x01b\x01a\x02\x08\x07sum1sum2"))
 	f.Fuzz(func(t *testing.T, table []byte) {
-		rows, ok := parseWords(table, span{0, extent{size: 10}}, span{10, extent{size: 10}})
-		for _, row := range rows {
+		v, ok := parseVocabulary(table, format.Version, span{0, extent{size: 10}}, span{10, extent{size: 10}})
+		for _, row := range v.rows {
 			if p := row.positions; ok && (p.size < 0 || p.offset < 10 || p.offset+p.size > 20) {
 				t.Errorf("accepted %+v", row)
 			}

@@ -40,9 +40,9 @@ type term struct {
 const termCost = 120
 
 func (v *inverter) invert(ctx context.Context, from, to uint32) error {
-	pages := store.NewReader(v.dir)
+	pages := store.NewReader(v.pagesDir)
 	err := writeFile(v.name, func(table *bufio.Writer) error {
-		for row, err := range store.Rows(v.dir) {
+		for row, err := range store.Rows(v.pagesDir) {
 			if err == nil && from <= row.ID && row.ID < to {
 				err = errors.Join(ctx.Err(), v.addPage(table, pages, row))
 			}
@@ -61,12 +61,20 @@ func (v *inverter) addPage(table *bufio.Writer, pages *store.Reader, row store.R
 	if err != nil {
 		return err
 	}
-	title, text := extract.Text(page.Body, page.ContentType)
-	titleWords, err := v.addText(title, row.ID, 0)
+	if v.size >= v.plan.runSize { // the marks of pages without words can fill a run
+		if err := v.writeRun(); err != nil {
+			return err
+		}
+	}
+	doc := extract.Text(page)
+	for _, m := range marksOf(page.URL, doc) {
+		v.add(m.word, row.ID, m.rank)
+	}
+	titleWords, err := v.addText(doc.Title, row.ID, 0)
 	if err != nil {
 		return err
 	}
-	textWords, err := v.addText(text, row.ID, max(titleWords+1, titleEnd))
+	textWords, err := v.addText(doc.Text, row.ID, max(titleWords+1, titleEnd))
 	if err != nil {
 		return err
 	}
@@ -78,11 +86,12 @@ func (v *inverter) addPage(table *bufio.Writer, pages *store.Reader, row store.R
 	return err
 }
 
-// addText may end a run in the middle of a page, however many words that has.
+// addText returns how many positions the text takes. It may end a run in the
+// middle of a page, however many words that has.
 func (v *inverter) addText(text string, page, first uint32) (count uint32, err error) {
-	for word := range v.splitter.Words(text) {
-		v.add(word, page, first+count)
-		count++
+	for t := range v.splitter.Terms(text) {
+		v.add(t.Word, page, first+t.Position)
+		count = t.Position + 1
 		if v.size >= v.plan.runSize {
 			if err := v.writeRun(); err != nil {
 				return 0, err

@@ -19,7 +19,7 @@ import (
 // a byte, the word, a varint size, and that much of a term's data. Runs live
 // only as long as their build.
 func writeChunk(w *bufio.Writer, word, data []byte) {
-	head := append(append(w.AvailableBuffer(), byte(len(word))), word...)
+	head := appendText(w.AvailableBuffer(), word)
 	_, _ = w.Write(binary.AppendUvarint(head, uint64(len(data))))
 	_, _ = w.Write(data)
 }
@@ -89,11 +89,13 @@ func mergeRuns(ctx context.Context, paths []string, emit func(word, data []byte)
 	var data []byte
 	for len(runs) > 0 && ctx.Err() == nil {
 		r := runs[0]
-		if data, err = r.data(data); err != nil {
+		data, err = r.data(data)
+		if err != nil {
 			return err
 		}
 		emit(r.word, data)
-		switch more, err := r.nextWord(); {
+		more, err := r.nextWord()
+		switch {
 		case err != nil:
 			return err
 		case more:
@@ -126,7 +128,7 @@ func (b *builder) reduce(ctx context.Context, runs []string) ([]string, error) {
 	return runs, nil
 }
 
-// merge writes the last three sections. They grow side by side, so two of them
+// merge writes the last four sections. They grow side by side, so two of them
 // wait in scratch files.
 func (b *builder) merge(ctx context.Context, w io.Writer, runs []string) error {
 	runs, err := b.reduce(ctx, runs)
@@ -134,19 +136,25 @@ func (b *builder) merge(ctx context.Context, w io.Writer, runs []string) error {
 		return err
 	}
 	positionsPath, tablePath := filepath.Join(b.scratch, "positions"), filepath.Join(b.scratch, "words")
+	var e encoder
 	err = writeFile(positionsPath, func(positionsFile *bufio.Writer) error {
 		return writeFile(tablePath, func(tableFile *bufio.Writer) error {
-			e := encoder{table: meter{w: tableFile}}
-			e.postings.w, e.positions.w = w, positionsFile
+			e.postings.w, e.positions.w, e.table.w = w, positionsFile, tableFile
 			err := mergeRuns(ctx, runs, e.addChunk)
 			e.endWord()
-			b.sum.Words, b.parts[wordTable] = e.words, e.table.extent
-			b.parts[postings].size, b.parts[positions].size = e.postings.total, e.positions.total
 			return err
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(copyFile(w, positionsPath), copyFile(w, tablePath))
+	if err := errors.Join(copyFile(w, positionsPath), copyFile(w, tablePath)); err != nil {
+		return err
+	}
+	b.parts[postings].size = e.postings.total
+	b.parts[positions].size = e.positions.total
+	b.parts[wordTable] = e.table.extent
+	b.parts[catalog] = e.listing.writeCatalog(w, b.snapshot)
+	b.sum.Words, b.sum.Unlisted = e.words, e.listing.count
+	return nil
 }

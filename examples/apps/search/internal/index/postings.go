@@ -1,9 +1,6 @@
 package index
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // A Posting says how often a page holds a word or a phrase.
 type Posting struct {
@@ -12,83 +9,31 @@ type Posting struct {
 	InTitle uint32 // part of Count
 }
 
-// AppendPostings appends a posting for each page that holds these words one
-// after another, in order of id.
-func (x *Index) AppendPostings(dst []Posting, phrase ...string) ([]Posting, error) {
-	rows := make([]wordRow, len(phrase))
-	for i, word := range phrase {
-		var ok bool
-		if rows[i], ok = x.find(word); !ok {
-			return dst, nil
-		}
+// AppendPostings appends a posting for each page that holds word in just that
+// form, in order of id.
+func (x *Index) AppendPostings(dst []Posting, word string) ([]Posting, error) {
+	c, err := x.openCursor(word, false)
+	if err != nil {
+		return dst, err
 	}
-	cursors := make([]cursor, len(phrase))
-	for i, row := range rows {
-		if first := slices.Index(phrase, row.word); first < i {
-			cursors[i] = cursors[first]
-			continue
-		}
-		c := &cursors[i]
-		var err error
-		if c.postings.data, err = x.read(row.postings); err == nil && len(phrase) > 1 {
-			c.positions.data, err = x.read(row.positions)
-		}
-		if err != nil {
-			return dst, err
-		}
-		c.pages = uint64(x.Len())
+	for c.next() {
+		dst = append(dst, c.Posting)
 	}
-	dst, ok := appendMatches(dst, cursors)
-	if !ok {
-		return dst, x.damaged("the postings of %q are malformed", phrase)
+	if c.isBad() {
+		return dst, x.damaged("the postings of %q are malformed", word)
 	}
 	return dst, nil
 }
 
-func appendMatches(dst []Posting, cursors []cursor) (_ []Posting, ok bool) {
-	switch {
-	case len(cursors) == 1:
-		for c := &cursors[0]; c.next(); {
-			dst = append(dst, c.Posting)
-		}
-	case len(cursors) > 1:
-		dst = appendPhrases(dst, cursors)
+// openCursor returns an empty cursor for a word that no page has.
+func (x *Index) openCursor(word string, withPositions bool) (c cursor, err error) {
+	row, _ := x.find(word)
+	c.pages = uint64(x.Len())
+	c.postings.data, err = x.read(row.postings)
+	if err == nil && withPositions {
+		c.positions.data, err = x.read(row.positions)
 	}
-	return dst, !slices.ContainsFunc(cursors, func(c cursor) bool { return c.postings.bad || c.positions.bad })
-}
-
-func appendPhrases(dst []Posting, cursors []cursor) []Posting {
-	var starts []uint32
-	for page := uint32(0); align(cursors, &page); page++ {
-		starts = cursors[0].appendPositions(starts[:0])
-		for i := 1; i < len(cursors) && len(starts) > 0; i++ {
-			starts = cursors[i].keepFollowed(starts, uint32(i))
-		}
-		if len(starts) > 0 {
-			inTitle, _ := slices.BinarySearch(starts, titleEnd)
-			dst = append(dst, Posting{page, uint32(len(starts)), uint32(inTitle)})
-		}
-	}
-	return dst
-}
-
-// align moves the cursors to the first page from *page on that all of them have.
-func align(cursors []cursor, page *uint32) bool {
-	for i, agreed := 0, 0; agreed < len(cursors); i++ {
-		if i == len(cursors) {
-			i = 0
-		}
-		c := &cursors[i]
-		for c.Count == 0 || c.Page < *page {
-			if !c.next() {
-				return false
-			}
-		}
-		if agreed++; c.Page > *page {
-			*page, agreed = c.Page, 1
-		}
-	}
-	return true
+	return c, err
 }
 
 // A cursor walks the postings of one word. It catches up on positions only
@@ -99,6 +44,8 @@ type cursor struct {
 	pages               uint64 // in the index
 	unread              uint64 // positions up to the end of this posting's
 }
+
+func (c cursor) isBad() bool { return c.postings.bad || c.positions.bad }
 
 func (c *cursor) next() bool {
 	if len(c.postings.data) == 0 {
@@ -139,20 +86,4 @@ func (c *cursor) appendPositions(dst []uint32) []uint32 {
 		dst = append(dst, position)
 	}
 	return dst
-}
-
-// keepFollowed keeps the starts that have this word distance positions on.
-func (c *cursor) keepFollowed(starts []uint32, distance uint32) []uint32 {
-	c.skipToPositions()
-	kept := starts[:0]
-	for position := uint32(0); c.unread > 0 && len(starts) > 0 && !c.positions.bad; c.unread-- {
-		position += uint32(c.positions.next())
-		for len(starts) > 0 && starts[0]+distance <= position {
-			if starts[0]+distance == position {
-				kept = append(kept, starts[0])
-			}
-			starts = starts[1:]
-		}
-	}
-	return kept
 }

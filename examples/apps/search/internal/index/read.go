@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
+	"math"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 
+	"github.com/marrow/marrow/bitmap"
 	"github.com/marrow/marrow/examples/apps/search/internal/disk"
+	"github.com/marrow/marrow/examples/apps/search/internal/snapshot"
 	"github.com/marrow/marrow/examples/apps/search/internal/store"
 	"github.com/marrow/marrow/examples/apps/search/internal/words"
 )
@@ -18,10 +18,13 @@ import (
 // An Index is an open index. It keeps the page table and the word table in
 // memory, and is safe for concurrent use.
 type Index struct {
+	vocabulary
 	file     disk.File
 	parts    [sections]span
 	pageRows []byte
-	words    []wordRow
+	snapshot uint32
+	unlisted bitmap.Bitmap
+	listed   int
 	splitter func() (words.Splitter, error)
 }
 
@@ -29,12 +32,6 @@ type Index struct {
 type span struct {
 	offset int64
 	extent
-}
-
-type wordRow struct {
-	word                string
-	pages               int
-	postings, positions span
 }
 
 // Open opens the index in dir. It stays usable if a new one replaces it.
@@ -59,10 +56,11 @@ func (x *Index) damaged(format string, args ...any) error {
 }
 
 func (x *Index) load() (err error) {
-	if err := x.loadFooter(); err != nil {
+	if err := x.loadCatalog(); err != nil {
 		return err
 	}
-	if x.pageRows, err = x.read(x.parts[pageTable]); err != nil {
+	x.pageRows, err = x.read(x.parts[pageTable])
+	if err != nil {
 		return err
 	}
 	table, err := x.read(x.parts[wordTable])
@@ -70,26 +68,58 @@ func (x *Index) load() (err error) {
 		return err
 	}
 	var ok bool
-	if x.words, ok = parseWords(table, x.parts[postings], x.parts[positions]); !ok || len(x.pageRows)%pageRowSize != 0 {
+	x.vocabulary, ok = parseVocabulary(table, x.file.Version, x.parts[postings], x.parts[positions])
+	if !ok || len(x.pageRows)%pageRowSize != 0 {
 		return x.damaged("its tables are malformed")
 	}
 	return nil
 }
 
-func (x *Index) loadFooter() error {
-	end := x.file.Size - int64(footerSize)
-	if end < disk.HeaderSize {
-		return x.damaged("it is cut short")
+// loadCatalog reads the footer and the catalog.
+func (x *Index) loadCatalog() error {
+	if err := x.loadFooter(); err != nil {
+		return err
 	}
-	footer, err := x.file.Bytes(nil, end, int64(footerSize))
+	data, err := x.read(x.parts[catalog])
 	if err != nil {
 		return err
 	}
-	if disk.Checksum(0, footer[:footerSize-4]) != le.Uint32(footer[footerSize-4:]) {
+	pages := uint64(x.parts[pageTable].size / pageRowSize)
+	x.listed = int(pages)
+	if len(data) == 0 {
+		return nil
+	}
+	in := varints{data: data}
+	number := in.next()
+	for page := uint64(0); len(in.data) > 0 && !in.bad; {
+		page += in.next()
+		in.bad = in.bad || page >= pages
+		if !in.bad && !x.unlisted.Set(uint32(page), true) {
+			x.listed--
+		}
+	}
+	if in.bad || number > math.MaxUint32 {
+		return x.damaged("its catalog is malformed")
+	}
+	x.snapshot = uint32(number)
+	return nil
+}
+
+func (x *Index) loadFooter() error {
+	l := layouts[x.file.Version]
+	end := x.file.Size - l.footerSize()
+	if end < disk.HeaderSize {
+		return x.damaged("it is cut short")
+	}
+	footer, err := x.file.Bytes(nil, end, l.footerSize())
+	if err != nil {
+		return err
+	}
+	if last := len(footer) - 4; disk.Checksum(0, footer[:last]) != le.Uint32(footer[last:]) {
 		return x.damaged("it is cut short, or its footer fails its checksum")
 	}
 	offset := int64(disk.HeaderSize)
-	for i := range x.parts {
+	for i := range l.sections {
 		size := le.Uint64(footer[8*i:])
 		if size > uint64(end-offset) {
 			return x.damaged("it is shorter than its footer says")
@@ -97,34 +127,10 @@ func (x *Index) loadFooter() error {
 		x.parts[i] = span{offset, extent{size: int64(size)}}
 		offset += int64(size)
 	}
-	for i, section := range summed {
-		x.parts[section].sum = le.Uint32(footer[8*sections+4*i:])
+	for i, section := range l.summed {
+		x.parts[section].sum = le.Uint32(footer[8*l.sections+4*i:])
 	}
 	return nil
-}
-
-// parseWords reads the word table, whose rows must use up the two sections.
-func parseWords(table []byte, postings, positions span) (rows []wordRow, ok bool) {
-	take := func(from *span, size uint64, sum []byte) span {
-		ok = ok && size <= uint64(from.size)
-		taken := span{from.offset, extent{int64(size), le.Uint32(sum)}}
-		from.offset, from.size = from.offset+taken.size, from.size-taken.size
-		return taken
-	}
-	for ok = true; ok && len(table) > 0; {
-		wordEnd := 1 + int(table[0])
-		if wordEnd > len(table) {
-			return nil, false
-		}
-		word, in := string(table[1:wordEnd]), varints{data: table[wordEnd:]}
-		pages, postingsSize, positionsSize := in.next(), in.next(), in.next()
-		if len(in.data) < 8 || pages > postingsSize || len(rows) > 0 && word <= rows[len(rows)-1].word {
-			return nil, false
-		}
-		rows = append(rows, wordRow{word, int(pages), take(&postings, postingsSize, in.data), take(&positions, positionsSize, in.data[4:])})
-		table = in.data[8:]
-	}
-	return rows, ok && postings.size == 0 && positions.size == 0
 }
 
 func (x *Index) read(s span) ([]byte, error) {
@@ -151,7 +157,7 @@ func (x *Index) loadSplitter() (words.Splitter, error) {
 	return s, nil
 }
 
-// Len returns the number of pages.
+// Len returns the number of pages, listed or not. Their ids count from 0.
 func (x *Index) Len() int { return len(x.pageRows) / pageRowSize }
 
 // Page returns where a page is stored, how many words it has, and how many of
@@ -161,30 +167,18 @@ func (x *Index) Page(id uint32) (at store.Location, length, titleLength uint32) 
 	return store.ParseLocation(row), le.Uint32(row[store.LocationSize:]), uint32(row[pageRowSize-1])
 }
 
-// Words yields every word in byte order, with the number of its pages.
-func (x *Index) Words() iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		for i := range x.words {
-			if !yield(x.words[i].word, x.words[i].pages) {
-				return
-			}
-		}
-	}
-}
+// Listed returns the number of pages that a query can find.
+func (x *Index) Listed() int { return x.listed }
 
-func (x *Index) find(word string) (wordRow, bool) {
-	i, ok := slices.BinarySearchFunc(x.words, word, func(row wordRow, word string) int { return strings.Compare(row.word, word) })
-	if !ok {
-		return wordRow{}, false
-	}
-	return x.words[i], true
-}
+// IsListed reports whether a query can find a page.
+func (x *Index) IsListed(id uint32) bool { return !x.unlisted.Get(id) }
 
-// PagesWith returns the number of pages that hold word.
-func (x *Index) PagesWith(word string) int {
-	row, _ := x.find(word)
-	return row.pages
-}
+// Snapshot returns the number of the snapshot that holds the pages.
+func (x *Index) Snapshot() uint32 { return x.snapshot }
+
+// HasCompounds reports whether the index has all the terms of its pages, which
+// one of version 1 has not.
+func (x *Index) HasCompounds() bool { return x.file.Version > 1 }
 
 // Replaced reports whether another file has taken this one's name.
 func (x *Index) Replaced() bool {
@@ -198,3 +192,22 @@ func (x *Index) Replaced() bool {
 
 // Close closes the file.
 func (x *Index) Close() error { return x.file.Close() }
+
+// Prune removes the snapshots that are neither the latest nor the one that the
+// index reads. If there is an index that cannot say which that is, all stay. The
+// caller holds the folder's lock.
+func Prune(dir string) error {
+	file, err := format.Open(Path(dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return snapshot.Prune(dir, math.MaxUint32)
+	}
+	if err != nil {
+		return nil
+	}
+	defer file.Close() //nolint:errcheck // only read
+	x := &Index{file: file}
+	if err := x.loadCatalog(); err != nil {
+		return nil
+	}
+	return snapshot.Prune(dir, x.snapshot)
+}

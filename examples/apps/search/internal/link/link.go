@@ -1,13 +1,19 @@
-// Package link gives each URL one spelling, so that a page is fetched once
-// however its links are written.
+// Package link resolves links as a browser does, and gives each URL one
+// spelling, so that a page is fetched once however its links are written.
 package link
 
 import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
 )
 
 // MaxLength is the length in bytes of the longest URL that is followed.
@@ -16,40 +22,61 @@ const MaxLength = 8192
 var (
 	errTooLong = fmt.Errorf("longer than %d bytes", MaxLength)
 	errNotWeb  = errors.New("not an http:// or https:// URL")
-
-	dropBreaks  = strings.NewReplacer("\t", "", "\n", "", "\r", "")
-	defaultPort = map[string]string{"http": ":80", "https": ":443"}
 )
 
-// Parse is [Resolve] for an absolute URL.
-func Parse(raw string) (*url.URL, error) { return Resolve(&url.URL{}, raw) }
+// A Base is what the links of a page are relative to. The zero value resolves
+// only absolute URLs.
+type Base struct {
+	address  string
+	encoding encoding.Encoding // of queries; nil for UTF-8
+}
 
-// Resolve returns the web address that href means on the page at base. The
-// result has no fragment, user name, default port or dot segments; its host is
-// in lower case and the rest is as [Escape] writes it.
-func Resolve(base *url.URL, href string) (*url.URL, error) {
+// NewBase returns the base for a page at address, in the named charset.
+func NewBase(address, charsetName string) Base {
+	b := Base{address: address}
+	if !strings.HasPrefix(charsetName, "utf-") { // a page in UTF-16 sends UTF-8 too
+		b.encoding, _ = charset.Lookup(charsetName)
+	}
+	return b
+}
+
+// Parse is [Base.Resolve] for an absolute URL.
+func Parse(raw string) (*url.URL, error) { return Base{}.Resolve(raw) }
+
+// Resolve returns the web address that href means by the WHATWG's URL standard.
+// The result has no fragment or user name, and is as [Escape] writes it.
+func (b Base) Resolve(href string) (*url.URL, error) {
 	href, _, _ = strings.Cut(href, "#")
 	if len(href) > MaxLength {
 		return nil, errTooLong
 	}
-	ref, err := url.Parse(Escape(dropBreaks.Replace(strings.TrimSpace(href))))
-	if err != nil {
-		return nil, err
+	if !utf8.ValidString(href) { // as in a Location header: the bytes must survive
+		href = Escape(href)
 	}
-	u := base.ResolveReference(ref)
-	port, ok := defaultPort[u.Scheme]
-	if !ok || u.Hostname() == "" {
+	resolved, err := whatwg.ParseRef(b.address, b.encodeQuery(href))
+	if err != nil || resolved.Scheme() != "http" && resolved.Scheme() != "https" {
 		return nil, errNotWeb
 	}
-	u.User, u.ForceQuery = nil, false
-	u.Host = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(u.Host), port), ":")
-	if u.Path == "" {
-		u.Path = "/"
-	}
-	if len(u.String()) > MaxLength {
+	address := resolved.Protocol() + "//" + resolved.Host() + Escape(resolved.Pathname()+resolved.Search())
+	if len(address) > MaxLength {
 		return nil, errTooLong
 	}
-	return u, nil
+	return url.Parse(address)
+}
+
+var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)
+
+// encodeQuery percent-encodes the query of href in the page's charset. The
+// parser can do that only for charsets of one byte a character.
+func (b Base) encodeQuery(href string) string {
+	path, query, ok := strings.Cut(href, "?")
+	if !ok || b.encoding == nil {
+		return href
+	}
+	return path + "?" + nonASCII.ReplaceAllStringFunc(query, func(text string) string {
+		encoded, _ := b.encoding.NewEncoder().String(text) // what the charset lacks becomes &#N;
+		return url.QueryEscape(encoded)
+	})
 }
 
 // Escape normalises percent-encoding as RFC 3986 does. Letters, digits and
@@ -62,7 +89,8 @@ func Escape(s string) string {
 		c, encoded := s[i], false
 		if c == '%' && i+2 < len(s) {
 			if v, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
-				c, encoded, i = byte(v), true, i+2
+				c, encoded = byte(v), true
+				i += 2
 			}
 		}
 		if unreserved(c) || !encoded && strings.IndexByte(":/?[]@!$&'()*+,;=", c) >= 0 {

@@ -60,8 +60,8 @@ func TestCranfield(t *testing.T) {
 		}
 		ndcg := sum / float64(len(queries))
 		t.Logf("%s: nDCG@10 is %.4f", name, ndcg)
-		if !(ndcg >= 0.345) || len(queries) != 225 {
-			t.Errorf("%s: want at least 0.345 on 225 queries, not %d", name, len(queries))
+		if !(ndcg >= 0.38) || len(queries) != 225 {
+			t.Errorf("%s: want at least 0.38 on 225 queries, not %d", name, len(queries))
 		}
 	}
 }

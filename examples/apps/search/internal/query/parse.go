@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,57 +24,115 @@ var ErrInvalid = errors.New("bad query")
 type clauseKind int
 
 const (
-	// single is one word. A page needs any one clause to be found.
+	// single is one word or identifier, in any of its forms. A page needs any one
+	// clause to be found.
 	single clauseKind = iota
 	// quoted is a phrase that every page found must hold.
 	quoted
-	// touching is two words typed with no space between them, as in work_mem or
-	// in Chinese. A page that has them side by side scores more.
+	// touching is two words typed with no space between them, as in pg_hba.conf
+	// or in Chinese. A page that has them side by side scores more.
 	touching
 )
 
 type clause struct {
-	kind  clauseKind
-	words []string
-	times int    // in the query
-	typed string // for a phrase, as it was written
+	kind   clauseKind
+	terms  []words.Term
+	times  int    // in the query
+	typed  string // for a phrase, as it was written
+	filler bool
 }
 
-var straightenQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "＂", `"`)
+func sameWord(a, b words.Term) bool { return a.Word == b.Word }
+
+var (
+	// straighten also drops the soft hyphen, as the text of pages does.
+	straighten  = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "＂", `"`, "\u00ad", "")
+	contraction = regexp.MustCompile(`(?i)(\pL)['’](s|re|ll|ve|d|m)\b`)
+)
+
+// A parser gathers the clauses of a query, each once.
+type parser struct {
+	splitter    words.Splitter
+	identifiers bool // the index has them
+	clauses     []clause
+	words       int
+}
 
 // parse has no syntax errors: a quote that is never closed is punctuation.
-func parse(query string, splitter words.Splitter) ([]clause, error) {
-	var clauses []clause
-	count := 0
-	add := func(kind clauseKind, typed string, words ...string) {
-		i := slices.IndexFunc(clauses, func(c clause) bool { return c.kind == kind && slices.Equal(c.words, words) })
-		if i < 0 {
-			i, clauses = len(clauses), append(clauses, clause{kind: kind, words: words, typed: typed})
-		}
-		clauses[i].times++
-	}
-	parts := strings.Split(straightenQuotes.Replace(norm.NFC.String(query)), `"`)
+func (p parser) parse(query string) ([]clause, error) {
+	parts := strings.Split(straighten.Replace(norm.NFC.String(query)), `"`)
 	for i, part := range parts {
-		isQuoted := i%2 == 1 && i < len(parts)-1
-		fields := strings.Fields(part)
-		if isQuoted {
-			fields = []string{strings.Join(fields, " ")}
+		if i%2 == 1 && i < len(parts)-1 {
+			p.addPhrase(strings.Join(strings.Fields(part), " "))
+			continue
 		}
-		for _, field := range fields {
-			list := slices.Collect(splitter.Words(field))
-			if count += len(list); count > MaxWords {
-				return nil, fmt.Errorf("%w: it has more than %d words", ErrInvalid, MaxWords)
-			}
-			if isQuoted && len(list) > 0 {
-				add(quoted, field, list...)
-				continue
-			}
-			for j, word := range list {
-				if add(single, "", word); j > 0 {
-					add(touching, strings.TrimFunc(field, isSeparator), list[j-1], word)
-				}
-			}
+		if strings.ContainsAny(part, "'’") {
+			part = contraction.ReplaceAllString(part, "$1")
+		}
+		for field := range strings.FieldsSeq(part) {
+			p.addField(field)
 		}
 	}
-	return clauses, nil
+	if p.words > MaxWords {
+		return nil, fmt.Errorf("%w: it has more than %d words", ErrInvalid, MaxWords)
+	}
+	// Fillers count only in a query that has nothing else.
+	if slices.ContainsFunc(p.clauses, func(c clause) bool { return !c.filler }) {
+		return slices.DeleteFunc(p.clauses, func(c clause) bool { return c.filler }), nil
+	}
+	return p.clauses, nil
 }
+
+func (p *parser) add(c clause) {
+	i := slices.IndexFunc(p.clauses, func(old clause) bool {
+		return old.kind == c.kind && old.filler == c.filler && slices.EqualFunc(old.terms, c.terms, sameWord)
+	})
+	if i < 0 {
+		i = len(p.clauses)
+		p.clauses = append(p.clauses, c)
+	}
+	p.clauses[i].times++
+}
+
+func (p *parser) addPhrase(text string) {
+	phrase := p.splitter.Phrase(text)
+	p.words += len(phrase)
+	if len(phrase) > 0 {
+		p.add(clause{kind: quoted, terms: phrase, typed: text})
+	}
+}
+
+// addField takes text that has no space in it.
+func (p *parser) addField(field string) {
+	phrase := p.splitter.Phrase(field)
+	p.words += len(phrase)
+	if p.words > MaxWords {
+		return
+	}
+	// In capitals, as in CREATE TABLE AS, a filler is a keyword.
+	isFiller := func(t words.Term) bool {
+		upper := strings.ToUpper(t.Word)
+		isKeyword := len(upper) > 1 && upper != t.Word && field == upper
+		return words.IsFiller(t.Word) && !isKeyword
+	}
+	typed := strings.TrimFunc(field, words.IsSeparator)
+	for i, term := range phrase {
+		p.add(clause{kind: single, terms: phrase[i : i+1], filler: isFiller(term)})
+		if i > 0 {
+			// With a Chinese filler a word is only part of a sentence, but built-in
+			// is a word of its own.
+			before := phrase[i-1]
+			filler := isFiller(before) && isFiller(term) || isLooseFiller(before) || isLooseFiller(term)
+			p.add(clause{kind: touching, terms: phrase[i-1 : i+1], typed: typed, filler: filler})
+		}
+	}
+	for term := range p.splitter.Terms(field) {
+		if p.identifiers && term.IsIdentifier() {
+			p.add(clause{kind: single, terms: []words.Term{term}})
+		}
+	}
+}
+
+// isLooseFiller reports whether t is a Chinese filler of several characters. One
+// character may instead be half of a word that the list lacks.
+func isLooseFiller(t words.Term) bool { return t.Width > 1 && words.IsFiller(t.Word) }

@@ -44,13 +44,13 @@ func found(tb testing.TB, e *Engine, query string) (ids []uint32) {
 }
 
 func TestScoresAreBM25(t *testing.T) {
-	word := rapid.SampledFrom(strings.Fields("a a a b b c d e f g"))
+	word := rapid.SampledFrom(strings.Fields("h h h b b c d e f g"))
 	var pages [][]string
 	var bodies []string
 	total := 0.0
 	for seed := range 60 {
 		page := rapid.SliceOfN(word, 0, 20).Example(seed)
-		pages, bodies, total = append(pages, page), append(bodies, strings.Join(page, " ")), total+float64(len(page))
+		pages, bodies, total = append(pages, page), append(bodies, strings.Join(page, " ")+strings.Repeat(".", seed+1)), total+float64(len(page))
 	}
 	e := engineOf(t, "", bodies...)
 	testkit.Check(t, func(t *rapid.T) {
@@ -91,6 +91,7 @@ func TestQuerySyntax(t *testing.T) {
 		`HASH missing`:             {0, 1, 2},
 		`hash table`:               {0, 1, 2},
 		`hash_table`:               {1, 2, 0},
+		`hash-table`:               {1, 2, 0},
 		`"hash table"`:             {1, 2},
 		`“hash table” list`:        {2, 1},
 		`"hash table" "skip list"`: {2},
@@ -107,7 +108,7 @@ func TestQuerySyntax(t *testing.T) {
 
 func TestQueriesSplitAsThePagesDid(t *testing.T) {
 	pages := []string{"机器交换", "交换机器", "配置交换机。"}
-	if got := found(t, engineOf(t, "交换机\n机器\n交换", pages...), "交换"); !slices.Equal(got, []uint32{0}) {
+	if got := found(t, engineOf(t, "交换机\n机器\n交换", pages...), "交换机"); !slices.Equal(got, []uint32{1, 2}) {
 		t.Errorf("with a list: %v", got)
 	}
 	byCharacter := engineOf(t, "", pages...)
@@ -116,11 +117,78 @@ func TestQueriesSplitAsThePagesDid(t *testing.T) {
 	}
 }
 
-func TestAccentsMatchHoweverTheyAreEncoded(t *testing.T) {
-	e := engineOf(t, "", "caf\u00e9", "cafe\u0301", "cafe")
-	for _, query := range []string{"CAF\u00c9", "cafe\u0301"} {
-		if got := found(t, e, query); !slices.Equal(got, []uint32{0, 1}) {
-			t.Errorf("%+q finds %v", query, got)
+func wantFound(t *testing.T, e *Engine, want map[string][]uint32) {
+	t.Helper()
+	for query, ids := range want {
+		if got := found(t, e, query); !slices.Equal(got, ids) {
+			t.Errorf("%s finds %v, want %v", query, got, ids)
+		}
+	}
+}
+
+func TestEveryFormIsFoundAndTheTypedOneFirst(t *testing.T) {
+	e := engineOf(t, "", "hot backup", "hot backups", "caf\u00e9 noir", "cafe\u0301 noir.", "cafe noir", "APT tool", "ＡＰＴ tool", "one\u200btwo")
+	wantFound(t, e, map[string][]uint32{
+		"backup":       {0, 1},
+		"backups":      {1, 0},
+		`"backups"`:    {1},
+		`"hot backup"`: {0},
+		"CAF\u00c9":    {2, 3, 4},
+		"cafe\u0301":   {2, 3, 4},
+		"cafe":         {4, 2, 3},
+		`"cafe noir"`:  {2, 3, 4},
+		"apt":          {5, 6},
+		"ＡＰＴ":          {5, 6},
+		`"ＡＰＴ tool"`:   {5, 6},
+		"two":          {7},
+		"onetwo":       nil,
+	})
+}
+
+func TestFillersDoNotSteer(t *testing.T) {
+	e := engineOf(t, "如何\n配置", "<title>create user</title>", "<title>how to do it</title>how do I create a plan, as it's done", "to be or not", "配置", "如何")
+	if plain, asked := found(t, e, "create user"), found(t, e, "How do I create a user?"); !slices.Equal(plain, []uint32{0, 1}) || !slices.Equal(asked, plain) {
+		t.Errorf("%v, and as a question %v", plain, asked)
+	}
+	wantFound(t, e, map[string][]uint32{
+		"what's a user": {0},
+		"be":            {2},
+		`"to be"`:       {2},
+		"user as":       {0},
+		"USER AS":       {0, 1},
+		"如何配置":          {3},
+	})
+}
+
+func TestWordsInsideLongerWords(t *testing.T) {
+	e := engineOf(t, "无线\n无线网络\n网络\n接口\n微软\n软件", "无线网络接口", "微软件", "work mem, work and mem", "work_mem is one of many other settings")
+	wantFound(t, e, map[string][]uint32{
+		"无线":       {0},
+		"线":        {0},
+		`"网络接口"`:   {0},
+		`"无线网络接口"`: {0},
+		`"无线接口"`:   nil,
+		"软件":       {1},
+		"work_mem": {3, 2},
+		"mem":      {2, 3},
+	})
+}
+
+func TestMissingWordsAreNamedAndCorrected(t *testing.T) {
+	e := engineOf(t, "", "create index", "index inde", "work_mem vacuum 2024")
+	for query, want := range map[string]Answer{
+		"create indexes": {Total: 2},
+		"Create INDX":    {Total: 1, Missing: []string{"indx"}, Suggestion: "Create index"},
+		`"craete indx"`:  {Missing: []string{"craete", "indx"}, Suggestion: `"create index"`},
+		"vacuun zebra":   {Missing: []string{"vacuun", "zebra"}, Suggestion: "vacuum zebra"},
+		"vakkum":         {Missing: []string{"vakkum"}, Suggestion: "vacuum"},
+		"work_mme":       {Total: 1, Missing: []string{"work_mme"}, Suggestion: "work_mem"},
+		"2025":           {Missing: []string{"2025"}},
+		"how to create":  {Total: 1},
+		`->> ""`:         {NoWords: true},
+	} {
+		if diff := cmp.Diff(want, testkit.Must(e.Search(query, 1, 10)), cmpopts.IgnoreFields(Answer{}, "Results")); diff != "" {
+			t.Errorf("%s: %s", query, diff)
 		}
 	}
 }
@@ -128,17 +196,17 @@ func TestAccentsMatchHoweverTheyAreEncoded(t *testing.T) {
 func TestEqualScoresPageStably(t *testing.T) {
 	var bodies []string
 	for id := range 30 { // each word reaches its pages in another order
-		bodies = append(bodies, fmt.Sprint("word", id%3))
+		bodies = append(bodies, fmt.Sprint("word", id%3, strings.Repeat(".", id)))
 	}
 	e := engineOf(t, "", bodies...)
 	for _, query := range []string{"word0 word1 word2", "word2 word1 word0"} {
 		seen := 0
 		for _, page := range []int{1, 2, 3, 4, math.MaxInt} {
-			results, total, err := e.Search(query, page, 10)
-			if err != nil || total != 30 {
-				t.Fatalf("page %d: %d in all, %v", page, total, err)
+			answer, err := e.Search(query, page, 10)
+			if err != nil || answer.Total != 30 {
+				t.Fatalf("page %d: %d in all, %v", page, answer.Total, err)
 			}
-			for _, r := range results {
+			for _, r := range answer.Results {
 				if r.URL != sitetest.URL(seen) || r.Rank != seen+1 {
 					t.Errorf("page %d has %s at rank %d, want %s", page, r.URL, r.Rank, sitetest.URL(seen))
 				}
@@ -165,30 +233,41 @@ func TestLimits(t *testing.T) {
 		{"a", 1, 0, ErrInvalid},
 		{"a", 1, MaxPerPage + 1, ErrInvalid},
 	} {
-		if _, _, err := e.Search(c.query, c.page, c.perPage); !errors.Is(err, c.want) {
+		if _, err := e.Search(c.query, c.page, c.perPage); !errors.Is(err, c.want) {
 			t.Errorf("%d bytes, page %d of %d: %v", len(c.query), c.page, c.perPage, err)
 		}
 	}
 }
 
 func TestComplete(t *testing.T) {
-	e := engineOf(t, "交换机\n交换\n防火墙\n配置", "vacuum value values", "values vacuum", "values 配置防火墙", "交换机")
-	c := testkit.Must(NewCompleter(e.Index))
+	e := engineOf(t, "交换机\n防火墙\n配置", "vacuum value values", "values vacuum", "values 配置防火墙", "交换机",
+		"work more, work_mem must", "more must pg_hba.conf", "more must come", "come")
 	for query, want := range map[string][]string{
-		"va":        {"values", "vacuum"},
-		`Full "VAL`: {`Full "values`, `Full "value`},
-		"交":         {"交换机"},
-		"配置防火":      {"配置防火墙"},
-		"x，防\xff防":  {"x，防\xff防火墙"},
-		"va ":       nil,
-		"zz":        nil,
-		"":          nil,
+		"va":                {"values", "vacuum"},
+		"Full VAL":          {"Full values", "Full value"},
+		"ＶＡＣ":               {"vacuum"},
+		`Full "VAL`:         {`Full "values"`, `Full "value"`},
+		`"vacuum v`:         {`"vacuum value"`},
+		`"vacuum v"`:        {`"vacuum value"`},
+		`"vacuum value" mu`: {`"vacuum value" must`},
+		`"配置防`:              {`"配置防火墙"`},
+		"work_m":            {"work_mem"},
+		"work_":             {"work_mem"},
+		"work_mo":           nil,
+		"pg_hba.co":         {"pg_hba.conf"},
+		"交":                 {"交换机"},
+		"配置防火":              {"配置防火墙"},
+		"配置va":              {"配置values", "配置vacuum"},
+		"x，防\xff防":          {"x，防\xff防火墙"},
+		"va ":               nil,
+		"zz":                nil,
+		"":                  nil,
 	} {
-		if got := c.Complete(query, 2); !slices.Equal(got, want) {
+		if got := testkit.Must(e.Complete(query, 2)); !slices.Equal(got, want) {
 			t.Errorf("%q goes on as %q, want %q", query, got, want)
 		}
 	}
-	if got := testkit.Must(NewCompleter(engineOf(t, "", "<p>").Index)).Complete("a", 2); got != nil {
+	if got := testkit.Must(engineOf(t, "", "<p>").Complete("a", 2)); got != nil {
 		t.Errorf("an index without words offers %q", got)
 	}
 }

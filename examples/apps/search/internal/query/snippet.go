@@ -1,11 +1,10 @@
 package query
 
 import (
-	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/marrow/marrow/examples/apps/search/internal/words"
 	"github.com/marrow/marrow/trie/ahocorasick"
 )
 
@@ -33,7 +32,8 @@ func (m Marked) String() string {
 	return s.String()
 }
 
-func isSeparator(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
+// MarshalText makes m a plain string in JSON.
+func (m Marked) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
 
 // spaced moves no offset. An underscore ends a word in the index, but not for
 // the matcher.
@@ -42,29 +42,41 @@ func spaced(text string) string { return strings.ReplaceAll(text, "_", " ") }
 // A marker finds all of a query's words and phrases in one pass over a text.
 type marker struct {
 	matcher *ahocorasick.Matcher
-	weights []float64 // by pattern
+	// The patterns for the forms of one word, or the spellings of one phrase, are
+	// a group, and have one weight.
+	groups  []int     // by pattern
+	weights []float64 // by group
 }
 
-func newMarker(clauses []clause, idf func(word string) float64) (m marker, err error) {
+func newMarker(clauses []clause, formsOf func(clauseKind, string) []string, idf func(forms []string) float64) (m marker, err error) {
 	var patterns []string
-	add := func(pattern string, weight float64) {
-		if i := slices.Index(patterns, pattern); i >= 0 {
-			m.weights[i] = max(m.weights[i], weight)
-			return
+	added := map[string]bool{}
+	addGroup := func(weight float64, list ...string) {
+		for _, pattern := range list {
+			pattern = spaced(pattern)
+			if !added[pattern] {
+				added[pattern] = true
+				patterns = append(patterns, pattern)
+				m.groups = append(m.groups, len(m.weights))
+			}
 		}
-		patterns, m.weights = append(patterns, pattern), append(m.weights, weight)
+		m.weights = append(m.weights, weight)
 	}
 	for _, c := range clauses {
+		var list []string
 		sum := 0.0
-		for _, word := range c.words {
-			add(word, idf(word))
-			sum += idf(word)
+		for _, term := range c.terms {
+			forms := formsOf(c.kind, term.Word)
+			list = append(list, term.Word)
+			sum += idf(forms)
+			// A filler is marked only as part of its phrase.
+			if len(c.terms) == 1 || !words.IsFiller(term.Word) {
+				addGroup(idf(forms), forms...)
+			}
 		}
 		// The words together outweigh the words apart, however common they are.
-		if len(c.words) > 1 {
-			add(strings.Join(c.words, " "), 2*sum+1)
-			add(strings.Join(c.words, ""), 2*sum+1)
-			add(spaced(strings.ToValidUTF8(c.typed, " ")), 2*sum+1)
+		if len(list) > 1 {
+			addGroup(2*sum+1, strings.Join(list, " "), strings.Join(list, ""), strings.ToValidUTF8(c.typed, " "))
 		}
 	}
 	m.matcher, err = ahocorasick.New(patterns, ahocorasick.Options{IgnoreCase: true, WholeWords: true})
@@ -103,7 +115,8 @@ func (m marker) excerpt(text string) (out Marked) {
 		if start >= end || outer+match.Start < from {
 			continue
 		}
-		out = appendPiece(appendPiece(out, text[at:start], false), text[start:end], true)
+		out = appendPiece(out, text[at:start], false)
+		out = appendPiece(out, text[start:end], true)
 		at = end
 	}
 	out = appendPiece(out, text[at:to], false)
@@ -123,7 +136,7 @@ func appendPiece(m Marked, text string, match bool) Marked {
 }
 
 // bestWindow returns where the first of the heaviest stretches starts. Each
-// pattern counts once in a stretch, so that it pays to show several.
+// group counts once in a stretch, so that it pays to show several.
 func (m marker) bestWindow(text string) (start int) {
 	var (
 		window       []ahocorasick.Match
@@ -134,14 +147,18 @@ func (m marker) bestWindow(text string) (start int) {
 	)
 	for match := range m.matcher.Matches(spaced(text)) {
 		for len(window) > 0 && match.End-window[0].Start > snippetSize-leadIn-wordSlack {
-			if counts[window[0].Pattern]--; counts[window[0].Pattern] == 0 {
-				weight -= m.weights[window[0].Pattern]
+			oldest := m.groups[window[0].Pattern]
+			counts[oldest]--
+			if counts[oldest] == 0 {
+				weight -= m.weights[oldest]
 			}
 			window = window[1:]
 		}
 		window = append(window, match)
-		if counts[match.Pattern]++; counts[match.Pattern] == 1 {
-			weight += m.weights[match.Pattern]
+		group := m.groups[match.Pattern]
+		counts[group]++
+		if counts[group] == 1 {
+			weight += m.weights[group]
 		}
 		if weight < best {
 			continue

@@ -7,7 +7,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/marrow/marrow/examples/apps/search/internal/words"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -27,7 +26,12 @@ func TestSnippets(t *testing.T) {
 	for _, c := range []struct{ list, body, query, want string }{
 		{"交换机", "交换机", "交换机", "[交换机]"},
 		{"", "交换机", "交换机", "[交换机]"},
-		{"", "İİ Ⱥ ERROR errors", "error", "İİ Ⱥ [ERROR] errors"},
+		{"", "İİ Ⱥ ERROR errors errand", "error", "İİ Ⱥ [ERROR] [errors] errand"},
+		{"", "a Café, ＡＰＴ", "cafe apt", "a [Café], [ＡＰＴ]"},
+		{"", "How do I create a user? I do.", "how do i create a user", "How do I [create] a [user]? I do."},
+		{"", "the end of the day", `"end of"`, "the [end of] the day"},
+		{"无线\n无线网络", "无线网络", "无线", "[无线]网络"},
+		{"", "<p>a<nav>hash</nav><p><a>Prev</a> <a>Next</a><p>hash", "hash", "a [hash]"},
 		{"", "set work_mem, not mem", "work_mem", "set [work_mem], not [mem]"},
 		{"", "pg_dump and pg_restore", "dump", "pg_[dump] and pg_restore"},
 		{"", "hash " + filler + "hash a table " + filler, "hash table", "on [hash] a [table] and"},
@@ -35,9 +39,9 @@ func TestSnippets(t *testing.T) {
 		{"", strings.Repeat("1.2. Hash Tables ", 20) + filler + "it ends. A hash grows " + filler, "hash", "… A [hash] grows"},
 		{"", "<title>only here</title>" + filler, "here", "and so on …"},
 	} {
-		results, _, err := engineOf(t, c.list, c.body).Search(c.query, 1, 1)
-		if err != nil || len(results) != 1 {
-			t.Fatalf("%s: %v, %v", c.query, results, err)
+		results := testkit.Must(engineOf(t, c.list, c.body).Search(c.query, 1, 1)).Results
+		if len(results) != 1 {
+			t.Fatalf("%s: %v", c.query, results)
 		}
 		if got := bracketed(results[0].Snippet); !strings.Contains(got, c.want) {
 			t.Errorf("%s: %q lacks %q", c.query, got, c.want)
@@ -46,8 +50,9 @@ func TestSnippets(t *testing.T) {
 }
 
 func excerptOf(query, text string) Marked {
-	clauses, _ := parse(query, words.Splitter{})
-	return testkit.Must(newMarker(clauses, func(string) float64 { return 1 })).excerpt(text)
+	clauses, _ := parser{identifiers: true}.parse(query)
+	formsOf := func(_ clauseKind, word string) []string { return []string{word} }
+	return testkit.Must(newMarker(clauses, formsOf, func([]string) float64 { return 1 })).excerpt(text)
 }
 
 // flaw says what is wrong with an excerpt of text, if anything.

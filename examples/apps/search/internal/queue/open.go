@@ -14,7 +14,8 @@ import (
 // crash left unfinished. Files of pages roll over at fileSize.
 func Open(dir string, fileSize int64) (q *Queue, err error) {
 	q = &Queue{dir: dir, state: commit{head: disk.HeaderSize, postponed: disk.HeaderSize}}
-	if q.seen, err = loadSeen(dir); err != nil {
+	q.seen, err = loadSeen(dir)
+	if err != nil {
 		return nil, err
 	}
 	intact, err := store.Intact(dir, q.seen.pages)
@@ -25,10 +26,12 @@ func Open(dir string, fileSize int64) (q *Queue, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.log, err = format.OpenLog(Path(dir), size); err != nil {
+	q.log, err = format.OpenLog(Path(dir), size)
+	if err != nil {
 		return nil, err
 	}
-	if q.pages, err = store.OpenWriter(dir, q.state.pages, fileSize); err != nil {
+	q.pages, err = store.OpenWriter(dir, q.state.pages, fileSize)
+	if err != nil {
 		return nil, errors.Join(err, q.log.Close())
 	}
 	q.read = q.state.head
@@ -93,9 +96,9 @@ func (q *Queue) lastCommit(intact uint32) (size int64, err error) {
 	return size, nil
 }
 
-// Settle undoes any unfinished step of the crawl in dir and syncs the rest, so
+// Recover undoes any unfinished step of the crawl in dir and syncs the rest, so
 // that every page then in the store stays there for good.
-func Settle(dir string) error {
+func Recover(dir string) error {
 	if _, err := os.Stat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -104,4 +107,14 @@ func Settle(dir string) error {
 		return err
 	}
 	return errors.Join(q.Save(), q.Close())
+}
+
+// Remove deletes the crawl in dir, with its pages, and no other file.
+func Remove(dir string) error {
+	for _, path := range []string{seenPath(dir), Path(dir)} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return store.Remove(dir)
 }

@@ -15,7 +15,6 @@ package queue
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"iter"
 	"path/filepath"
 
@@ -23,19 +22,21 @@ import (
 	"github.com/marrow/marrow/examples/apps/search/internal/store"
 )
 
-var format = disk.Format{Magic: "MSQU", Version: 1}
+var format = disk.Format{Magic: "MSQU", Version: 2}
 
 // Path returns the name of the queue's file in dir.
 func Path(dir string) string { return filepath.Join(dir, "queue") }
 
 // The id of a record says what it holds.
 const (
-	kindURL       = 1 // depth uint32, redirects uint32, URL
+	kindURL       = 1 // depth uint32, redirects uint16, flags uint16, URL
 	kindPostponed = 2 // the same, for a URL that a later run tries again
 	kindCommit    = 3 // head uint64, postponed uint64, pages uint32, done uint64
 
 	entryFixed = 8
 	commitSize = 28
+
+	sitemapFlag = 1 // version 1 sets no flag
 )
 
 var le = binary.LittleEndian
@@ -43,13 +44,30 @@ var le = binary.LittleEndian
 // An Entry is a URL to fetch.
 type Entry struct {
 	URL       string
-	Depth     int // links from the start
-	Redirects int // since the last link
+	Depth     int  // links from a start URL; a redirect is no link
+	Redirects int  // since the last link
+	Sitemap   bool // the URL was named as a sitemap
 	end       int64
 }
 
 func (e Entry) appendTo(log *disk.Log, kind uint32) {
-	log.Append(kind, le.AppendUint32(le.AppendUint32(nil, uint32(e.Depth)), uint32(e.Redirects)), []byte(e.URL))
+	var fixed [entryFixed]byte
+	le.PutUint32(fixed[:], uint32(e.Depth))
+	le.PutUint16(fixed[4:], uint16(e.Redirects))
+	if e.Sitemap {
+		le.PutUint16(fixed[6:], sitemapFlag)
+	}
+	log.Append(kind, fixed[:], []byte(e.URL))
+}
+
+func parseEntry(r disk.Record) Entry {
+	return Entry{
+		URL:       string(r.Content[entryFixed:]),
+		Depth:     int(le.Uint32(r.Content)),
+		Redirects: int(le.Uint16(r.Content[4:])),
+		Sitemap:   le.Uint16(r.Content[6:])&sitemapFlag != 0,
+		end:       r.End,
+	}
 }
 
 type commit struct {
@@ -79,7 +97,7 @@ func entries(file disk.File, kind uint32, from, to int64) iter.Seq2[Entry, error
 				yield(Entry{}, err)
 				return
 			}
-			if c := r.Content; r.ID == kind && !yield(Entry{string(c[entryFixed:]), int(le.Uint32(c)), int(le.Uint32(c[4:])), r.End}, nil) {
+			if r.ID == kind && !yield(parseEntry(r), nil) {
 				return
 			}
 		}
@@ -113,16 +131,18 @@ func (q *Queue) Pages() int { return int(q.state.pages) }
 // Progress returns how many URLs are done, and how many have been queued.
 func (q *Queue) Progress() (done, total int64) { return q.state.done, q.total }
 
-// Start queues the first URL of a crawl, or checks that it is the one with
-// which the crawl in this folder began.
-func (q *Queue) Start(url string) error {
-	for first, err := range entries(q.log.File, kindURL, disk.HeaderSize, q.log.Size) {
-		if err == nil && first.URL != url {
-			err = fmt.Errorf("%s holds a crawl that began at %s; give that URL, or another folder", q.dir, first.URL)
+// Starts returns the URLs at depth 0: those with which the crawl began, and
+// those to which they redirect.
+func (q *Queue) Starts() (urls []string, err error) {
+	for e, err := range entries(q.log.File, kindURL, disk.HeaderSize, q.log.Size) {
+		if err != nil {
+			return nil, err
 		}
-		return err
+		if e.Depth == 0 {
+			urls = append(urls, e.URL)
+		}
 	}
-	return q.commit([]Entry{{URL: url}})
+	return urls, nil
 }
 
 // Next returns the oldest URL that it has not yet returned.
@@ -135,7 +155,8 @@ func (q *Queue) Next() (e Entry, ok bool, err error) {
 			if err != nil {
 				return Entry{}, false, err
 			}
-			if q.ahead = append(q.ahead, e); len(q.ahead) == readAhead {
+			q.ahead = append(q.ahead, e)
+			if len(q.ahead) == readAhead {
 				q.read = e.end
 				break
 			}
@@ -168,10 +189,11 @@ func (q *Queue) Finish(e Entry, step Step) error {
 	}
 	q.state.head, q.state.pages = e.end, q.pages.Len()
 	q.state.done++
-	return q.commit(step.Found)
+	return q.Add(step.Found)
 }
 
-func (q *Queue) commit(found []Entry) error {
+// Add queues the URLs that have not been seen, and commits.
+func (q *Queue) Add(found []Entry) error {
 	if need := q.total + int64(len(found)); need > q.seen.capacity {
 		if err := q.log.Flush(); err != nil {
 			return err
@@ -209,7 +231,7 @@ func (q *Queue) Requeue() error {
 		return nil
 	}
 	q.state.postponed = q.log.Size
-	return q.commit(nil)
+	return q.Add(nil)
 }
 
 // Close closes the files. Every finished step is kept, saved or not.

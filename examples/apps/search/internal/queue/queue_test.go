@@ -24,7 +24,7 @@ func walk(t *testing.T, dir string, size, steps int, save bool) {
 	t.Helper()
 	q, err := Open(dir, fileSize)
 	sitetest.Check(t, err)
-	sitetest.Check(t, q.Start("0"))
+	sitetest.Check(t, q.Add([]Entry{{URL: "0"}}))
 	for range steps {
 		e, ok, err := q.Next()
 		sitetest.Check(t, err)
@@ -134,7 +134,7 @@ func TestPagesOutliveALostQueue(t *testing.T) {
 	if _, err := Open(dir, fileSize); err == nil || !strings.Contains(err.Error(), Path(dir)) {
 		t.Errorf("Open: %v", err)
 	}
-	sitetest.Check(t, Settle(dir))
+	sitetest.Check(t, Recover(dir))
 	if n := len(sitetest.Pages(t, dir)); n != 4 {
 		t.Errorf("%d pages are left", n)
 	}
@@ -145,7 +145,7 @@ func TestFilterGrowsAndKeepsItsPromise(t *testing.T) {
 	dir := t.TempDir()
 	for round := range rounds {
 		q := testkit.Must(Open(dir, fileSize))
-		sitetest.Check(t, q.Start("start"))
+		sitetest.Check(t, q.Add([]Entry{{URL: "start"}}))
 		var found []Entry
 		for i := range 2 * batch { // half of them were found in the last round
 			found = append(found, Entry{URL: strconv.Itoa(round*batch + i)})

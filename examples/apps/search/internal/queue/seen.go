@@ -83,10 +83,11 @@ func (q *Queue) Save() error {
 	})
 }
 
-// rebuildFilter makes a filter with room to spare for need URLs.
+// rebuildFilter makes a filter whose capacity is several times need.
 func (q *Queue) rebuildFilter(need int64) (err error) {
 	q.seen.capacity = max(minCapacity, growth*need)
-	if q.seen.filter, err = bloom.New(int(q.seen.capacity), SkipChance); err != nil {
+	q.seen.filter, err = bloom.New(int(q.seen.capacity), SkipChance)
+	if err != nil {
 		return err
 	}
 	return q.replay(disk.HeaderSize)

@@ -1,28 +1,28 @@
-// Package robots reads robots.txt and matches paths against it by RFC 9309.
+// Package robots reads what a site tells crawlers: robots.txt, by RFC 9309, and
+// the directives of a single page.
 package robots
 
 import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/marrow/marrow/examples/apps/search/internal/link"
 )
+
+// Agent is the crawler's name in its requests, and in what sites tell it.
+const Agent = "marrow-search"
 
 // MaxSize is how many bytes of a file count. The RFC asks for 500 KiB or more.
 const MaxSize = 512 << 10
 
 // Rules are what one robots.txt tells one crawler. The zero value allows all.
 type Rules struct {
-	rules []rule // the first that matches decides
+	Sitemaps []string // as they are written
+	rules    []rule   // the first that matches decides
 }
 
 type rule struct {
-	allow    bool
-	length   int
-	anchored bool // ends in $
-	// The text between the wildcards, in each of the two spellings.
-	pieces [2][]string
+	Pattern
+	allow bool
 }
 
 // Parse returns the rules of every group that names agent or, if none does, of
@@ -32,6 +32,7 @@ func Parse(text, agent string) Rules {
 		text = text[:strings.LastIndexAny(text[:MaxSize], "\r\n")+1]
 	}
 	var (
+		sitemaps         []string
 		own, common      []rule
 		named            bool // some group names agent
 		forAgent, forAll bool // whom the present group is for
@@ -42,7 +43,10 @@ func Parse(text, agent string) Rules {
 		line, _, _ = strings.Cut(line, "#")
 		key, value, _ := strings.Cut(line, ":")
 		value = strings.TrimSpace(value)
-		switch key = strings.ToLower(strings.TrimSpace(key)); key {
+		key = strings.ToLower(strings.TrimSpace(key))
+		switch key {
+		case "sitemap":
+			sitemaps = append(sitemaps, value)
 		case "user-agent":
 			if inRules {
 				forAgent, forAll, inRules = false, false, false
@@ -55,9 +59,9 @@ func Parse(text, agent string) Rules {
 			switch {
 			case value == "":
 			case forAgent:
-				own = append(own, newRule(value, key == "allow"))
+				own = append(own, rule{NewPattern(value), key == "allow"})
 			case forAll:
-				common = append(common, newRule(value, key == "allow"))
+				common = append(common, rule{NewPattern(value), key == "allow"})
 			}
 		}
 	}
@@ -65,7 +69,7 @@ func Parse(text, agent string) Rules {
 		own = common
 	}
 	slices.SortFunc(own, func(a, b rule) int { return cmp.Compare(b.precedence(), a.precedence()) })
-	return Rules{own}
+	return Rules{sitemaps, own}
 }
 
 // productToken returns "name" for "name/1.0".
@@ -76,16 +80,6 @@ func productToken(value string) string {
 	return value
 }
 
-func newRule(pattern string, allow bool) rule {
-	pattern = link.Escape(pattern)
-	r := rule{allow: allow, length: len(pattern)}
-	pattern, r.anchored = strings.CutSuffix(pattern, "$")
-	for i, spelling := range spellings(strings.ReplaceAll(pattern, "$", "%24")) {
-		r.pieces[i] = strings.Split(spelling, "*")
-	}
-	return r
-}
-
 // precedence lets the longest pattern win, and Allow win a tie.
 func (r rule) precedence() int {
 	if r.allow {
@@ -94,43 +88,16 @@ func (r rule) precedence() int {
 	return 2 * r.length
 }
 
-var (
-	escapeSpecial = strings.NewReplacer("*", "%2A", "$", "%24")
-	escapeQuery   = strings.NewReplacer(":", "%3A", "/", "%2F")
-)
-
-// spellings returns s as it is, and with the delimiters inside its query
-// encoded: the RFC counts "?to=https://a" and "?to=https%3A%2F%2Fa" as one.
-func spellings(s string) [2]string {
-	path, query, ok := strings.Cut(s, "?")
-	if !ok {
-		return [2]string{s, s}
-	}
-	return [2]string{s, path + "?" + escapeQuery.Replace(query)}
-}
-
 // Allows reports whether target, a path with its query, may be fetched.
 func (r Rules) Allows(target string) bool {
 	if target == "/robots.txt" {
 		return true
 	}
-	targets := spellings(escapeSpecial.Replace(link.Escape(target)))
+	targets := targetSpellings(target)
 	for _, rule := range r.rules {
-		if matches(rule.pieces[0], rule.anchored, targets[0]) || matches(rule.pieces[1], rule.anchored, targets[1]) {
+		if rule.matchesEither(targets) {
 			return rule.allow
 		}
 	}
 	return true
-}
-
-// matches takes each piece at its earliest place, which never has to be undone.
-func matches(pieces []string, anchored bool, target string) bool {
-	rest, ok := strings.CutPrefix(target, pieces[0])
-	for i := 1; ok && i < len(pieces); i++ {
-		if anchored && i == len(pieces)-1 {
-			return strings.HasSuffix(rest, pieces[i])
-		}
-		_, rest, ok = strings.Cut(rest, pieces[i])
-	}
-	return ok && (!anchored || rest == "")
 }

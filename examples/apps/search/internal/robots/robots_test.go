@@ -68,3 +68,22 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestDirectives(t *testing.T) {
+	for list, want := range map[string]Directives{
+		"index, follow":                     {},
+		"NOINDEX,NOFOLLOW":                  {true, true},
+		"noindex nofollow":                  {true, true},
+		"none":                              {true, true},
+		"max-image-preview: none, nofollow": {false, true},
+		"otherbot: noindex, nofollow":       {},
+		"otherbot: nofollow, marrow-search: noindex":                 {true, false},
+		"unavailable_after: Friday, 25-Jun-99 15:00:00 GMT, noindex": {true, false},
+	} {
+		var got Directives
+		got.Add(list)
+		if got != want {
+			t.Errorf("%s gives %+v", list, got)
+		}
+	}
+}

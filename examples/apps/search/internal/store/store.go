@@ -2,39 +2,32 @@
 // id to URL. Ids count from 0, and each is that of a [disk.Record] in both:
 //
 //	urls           | file uint32 | offset uint64 | size uint32 | URL |
-//	pages-000000   | URL, newline | Content-Type, newline | the body as served |
+//	pages-000000   | URL, LF | Content-Type | CR, name: value | ... | LF | the body as served |
 //
+// Version 1 of the pages has no header but the Content-Type.
 // A page is written before its row of the table, so every row has its page.
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"iter"
+	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/disk"
 )
 
 var (
 	tableFormat = disk.Format{Magic: "MSUR", Version: 1}
-	pagesFormat = disk.Format{Magic: "MSPG", Version: 1}
+	pagesFormat = disk.Format{Magic: "MSPG", Version: 2}
 )
 
 func tablePath(dir string) string { return filepath.Join(dir, "urls") }
 
 func pagesPath(dir string, file uint32) string {
 	return filepath.Join(dir, fmt.Sprintf("pages-%06d", file))
-}
-
-// A Page is a document as its server sent it.
-type Page struct {
-	URL         string
-	ContentType string
-	Body        []byte
 }
 
 // A Location is where a page's record lies.
@@ -93,61 +86,16 @@ func Rows(dir string) iter.Seq2[Row, error] {
 	}
 }
 
-// A Reader reads pages. It is safe for concurrent use.
-type Reader struct {
-	dir string
-
-	mu    sync.Mutex
-	files map[uint32]disk.File
-}
-
-// maxOpenFiles is how many files a Reader keeps open. It opens the others for
-// each read, so that small files cannot use up the process's descriptors.
-const maxOpenFiles = 64
-
-// NewReader returns a reader of the pages in dir.
-func NewReader(dir string) *Reader { return &Reader{dir: dir, files: map[uint32]disk.File{}} }
-
-func (r *Reader) open(number uint32) (file disk.File, kept bool, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if file, kept = r.files[number]; kept {
-		return file, true, nil
+// Remove deletes the table and the pages in dir.
+func Remove(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		var file uint32
+		_, _ = fmt.Sscanf(entry.Name(), "pages-%d", &file) // a wrong number matches no name below
+		path := filepath.Join(dir, entry.Name())
+		if path == tablePath(dir) || path == pagesPath(dir, file) {
+			err = errors.Join(err, os.Remove(path))
+		}
 	}
-	file, err = pagesFormat.Open(pagesPath(r.dir, number))
-	if kept = err == nil && len(r.files) < maxOpenFiles; kept {
-		r.files[number] = file
-	}
-	return file, kept, err
-}
-
-// Page reads the page with the given id, and checks it.
-func (r *Reader) Page(id uint32, at Location) (Page, error) {
-	file, kept, err := r.open(at.File)
-	if err != nil {
-		return Page{}, err
-	}
-	if !kept {
-		defer file.Close() //nolint:errcheck // only read
-	}
-	record, err := file.Record(at.Offset, at.Size)
-	if err != nil {
-		return Page{}, err
-	}
-	parts := bytes.SplitN(record.Content, []byte("\n"), 3)
-	if record.ID != id || len(parts) != 3 {
-		return Page{}, disk.Damaged(file.Name(), "page %d is not at offset %d", id, at.Offset)
-	}
-	return Page{string(parts[0]), string(parts[1]), parts[2]}, nil
-}
-
-// Close closes the files that r has opened.
-func (r *Reader) Close() (err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, file := range r.files {
-		err = errors.Join(err, file.Close())
-	}
-	clear(r.files)
 	return err
 }

@@ -2,10 +2,8 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/disk"
 )
@@ -57,10 +55,12 @@ func OpenWriter(dir string, count uint32, fileSize int64) (*Writer, error) {
 	if count > 0 {
 		tableEnd, pagesEnd = last.end, last.Location.Offset+disk.RecordOverhead+int64(last.Location.Size)
 	}
-	if w.table, err = tableFormat.OpenLog(tablePath(dir), tableEnd); err != nil {
+	w.table, err = tableFormat.OpenLog(tablePath(dir), tableEnd)
+	if err != nil {
 		return nil, err
 	}
-	if w.pages, err = pagesFormat.OpenLog(pagesPath(dir, w.file), pagesEnd); err != nil {
+	w.pages, err = pagesFormat.OpenLog(pagesPath(dir, w.file), pagesEnd)
+	if err != nil {
 		return nil, errors.Join(err, w.table.Close())
 	}
 	for file := w.file + 1; err == nil; file++ {
@@ -89,9 +89,9 @@ func (w *Writer) Len() uint32 { return w.count }
 
 // Append stores a page so that it outlives the process.
 func (w *Writer) Append(p Page) error {
-	head := p.URL + "\n" + p.ContentType + "\n"
-	if strings.Count(head, "\n") != 2 {
-		return fmt.Errorf("a line break in the URL or type of %q", p.URL)
+	head, err := p.head()
+	if err != nil {
+		return err
 	}
 	size := len(head) + len(p.Body)
 	if w.pages.Size > disk.HeaderSize && w.pages.Size+disk.RecordOverhead+int64(size) > w.fileSize {
@@ -100,7 +100,7 @@ func (w *Writer) Append(p Page) error {
 		}
 	}
 	at := Location{File: w.file, Offset: w.pages.Size, Size: uint32(size)}
-	w.pages.Append(w.count, []byte(head), p.Body)
+	w.pages.Append(w.count, head, p.Body)
 	if err := w.pages.Flush(); err != nil {
 		return err
 	}

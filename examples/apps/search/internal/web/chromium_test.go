@@ -14,7 +14,7 @@ import (
 )
 
 // A browser is one tab of a headless Chromium, driven by the DevTools protocol
-// over a pair of pipes.
+// over a pair of pipes. Its back/forward cache is on, as in a reader's browser.
 type browser struct {
 	t       *testing.T
 	to      *os.File
@@ -121,16 +121,17 @@ func (b *browser) press(key string, code int, text string) {
 	b.must("Input.dispatchKeyEvent", object{"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text})
 }
 
-func (b *browser) click(selector string) {
+func (b *browser) click(selector, button string) {
 	b.t.Helper()
 	center := b.must("Runtime.evaluate", object{"expression": `(e => {
 		e.scrollIntoView();
 		const r = e.getBoundingClientRect();
 		return JSON.stringify({x: r.x + r.width / 2, y: r.y + r.height / 2});
 	})(document.querySelector("` + selector + `"))`})
-	event := object{"button": "left", "clickCount": 1}
+	event := object{"button": button, "clickCount": 1}
 	sitetest.Check(b.t, json.Unmarshal([]byte(center.Result.Value), &event))
-	for _, event["type"] = range []string{"mousePressed", "mouseReleased"} {
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		event["type"] = kind
 		b.must("Input.dispatchMouseEvent", event)
 	}
 }

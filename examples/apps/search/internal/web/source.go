@@ -18,15 +18,14 @@ type source struct {
 	loading sync.Mutex // held to change any of the fields below
 	failed  time.Time
 
-	mu        sync.RWMutex // held to use these two
-	engine    *query.Engine
-	completer *query.Completer
+	mu     sync.RWMutex // held to use the engine
+	engine *query.Engine
 }
 
-func (s *source) with(use func(*query.Engine, *query.Completer)) {
+func (s *source) with(use func(*query.Engine)) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	use(s.engine, s.completer)
+	use(s.engine)
 }
 
 // refresh loads a new index, if there is one. Meanwhile other requests are
@@ -51,13 +50,12 @@ func (s *source) load() error {
 	if err != nil {
 		return err
 	}
-	completer, err := query.NewCompleter(engine.Index)
-	if err != nil {
+	if err := engine.Warm(); err != nil {
 		return errors.Join(err, engine.Close())
 	}
 	s.mu.Lock()
 	old := s.engine
-	s.engine, s.completer = engine, completer
+	s.engine = engine
 	s.mu.Unlock()
 	if old != nil {
 		_ = old.Close() // only read

@@ -27,7 +27,7 @@ func build(t *testing.T, dir string) {
 }
 
 func sampleServer(t *testing.T, logs io.Writer) (s *Server, dir string) {
-	bodies := []string{"<title>" + html.EscapeString(markup) + "</title>" + html.EscapeString(markup), "<title>交换机</title>配置交换机", "a trie"}
+	bodies := []string{"<title>" + html.EscapeString(markup) + "</title>" + html.EscapeString(markup), "<title>交换机</title>配置交换机", "a trie, work_mem"}
 	for i := range 25 {
 		bodies = append(bodies, fmt.Sprintf("<title>Page %d</title>A Tree &amp; its root", i+1))
 	}
@@ -55,7 +55,7 @@ func TestAnswers(t *testing.T) {
 		{"/?q=trie", 200, "1 result ·"},
 		{"/?q=trie", 200, `dir="auto">site.test/2</a>`},
 		{"/?q=nothing", 200, "No page matches"},
-		{"/?q=%ff%00", 200, "No page matches"},
+		{"/?q=%ff%00", 200, "are not searched"},
 		{"/?q=tree&page=3", 200, "21–25 of 25 results"},
 		{"/?q=tree%26page%3D9%23", 200, `href="?q=tree%26page%3d9%23&amp;page=2">Next`},
 		{"/?q=tree&page=9", 200, `page=3">‹ Previous`},
@@ -65,7 +65,13 @@ func TestAnswers(t *testing.T) {
 		{"/complete?q=a+TR", 200, `["a tree","a trie"]`},
 		{"/complete?q=zz", 200, `[]`},
 		{"/static/style.css", 200, "--accent"},
-		{"/index", 404, ""},
+		{"/index", 404, `href="./">Go to the search page`},
+		{"/static/none", 404, `href="./../">Go to the search page`},
+		{"/search?q=trees+roott&n=1&page=2", 200, `{"total":25,"results":[{"rank":2,"score":`},
+		{"/search?q=trees+roott&n=1&page=2", 200, `"url":"http://site.test/4","title":"Page 2","snippet":"A Tree \u0026 its root"}],"missing":["roott"],"suggestion":"trees root"}`},
+		{"/search?q=%2B%2B", 200, `{"total":0,"results":[],"no_words":true}`},
+		{"/search?q=tree&page=0", 400, `{"error":"bad query: pages count from 1`},
+		{"/search?q=tree&n=101", 400, `{"error":"bad query: n must be`},
 	} {
 		if status, body := get(s, c.target); status != c.status || !strings.Contains(body, c.want) {
 			t.Errorf("%.40s: want %d and %q, got %d:\n%s", c.target, c.status, c.want, status, body)
@@ -131,43 +137,4 @@ func TestDamageIsLoggedAndNotShown(t *testing.T) {
 	if status, body := get(s, "/?q=onerror"); status != 500 || strings.Contains(body, dir) || !strings.Contains(logs.String(), pages) {
 		t.Errorf("a damaged page: %d, and the log says %q", status, logs.String())
 	}
-}
-
-func TestInChromium(t *testing.T) {
-	s, _ := sampleServer(t, t.Output())
-	server := httptest.NewServer(s)
-	t.Cleanup(server.Close)
-	b := startBrowser(t)
-	visit := func(query string) {
-		b.must("Page.navigate", object{"url": server.URL + "/?q=" + url.QueryEscape(query)})
-	}
-	enter := func(text string) { b.must("Input.insertText", object{"text": text}) }
-
-	visit("")
-	b.expect(`document.activeElement.name`, "q")
-	enter("tr")
-	b.expect(`texts("[role=option]")`, "tree|trie")
-	b.press("ArrowUp", 38, "")
-	b.expect(`document.activeElement.value`, "trie")
-	b.press("ArrowUp", 38, "")
-	b.press("Enter", 13, "\r")
-	b.expect(`texts("li:first-child h2, li:first-child p, li:first-child mark")`, "Page 1|A Tree & its root|Tree")
-	b.expect(`getComputedStyle(document.querySelector("mark")).borderRadius != "0px"`, "true")
-	b.click("[rel=next]")
-	b.expect(`texts("li:first-child h2, [aria-current]")`, "Page 11|2")
-
-	visit("交换机")
-	b.expect(`texts("mark")`, "交换机|交换机")
-
-	visit("")
-	b.expect(`location.search + document.activeElement.name`, "?q=q")
-	enter(markup + " tri")
-	b.expect(`texts("[role=option]") + !!document.querySelector("#injected")`, markup+" triefalse")
-	b.click("[role=option]")
-	b.expect(`texts("li:first-child h2, li:first-child p")`, markup+"|"+markup)
-	b.expect(`document.title`, markup+" trie – marrow search")
-	b.expect(`[document.forms[0].q.value, document.querySelectorAll("#injected, main script").length]`, markup+" trie,0")
-
-	b.must("Emulation.setDeviceMetricsOverride", object{"width": 320, "height": 600, "deviceScaleFactor": 1, "mobile": false})
-	b.expect(`[innerWidth, document.documentElement.scrollWidth <= innerWidth]`, "320,true")
 }

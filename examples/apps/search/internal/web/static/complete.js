@@ -39,14 +39,16 @@ function move(by) {
 }
 
 input.addEventListener("input", async () => {
-  request?.abort();
+  dismiss(); // the old list is for an earlier prefix
   request = new AbortController();
+  const { signal } = request;
   typed = input.value;
   try {
-    const response = await fetch(`complete?q=${encodeURIComponent(typed)}`, { signal: request.signal });
-    show(await response.json());
-  } catch (error) {
-    if (error.name !== "AbortError") show([]);
+    const response = await fetch(new URL(`complete?q=${encodeURIComponent(typed)}`, input.form.action), { signal });
+    const suggestions = await response.json();
+    if (response.ok && !signal.aborted) show(suggestions);
+  } catch {
+    // Aborted or offline: the list stays empty.
   }
 });
 
@@ -63,10 +65,20 @@ input.addEventListener("keydown", (event) => {
 });
 
 input.addEventListener("blur", dismiss);
+input.form.addEventListener("submit", dismiss);
 
-// A click would come too late: the blur has emptied the list by then.
-list.addEventListener("mousedown", (event) => {
-  event.preventDefault();
+// Back brings a page out of the browser's cache just as it was left, with the
+// next query in the box.
+window.addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  dismiss();
+  input.form.reset();
+});
+
+// The box keeps the focus, or its blur would empty the list before the click.
+list.addEventListener("mousedown", (event) => event.preventDefault());
+
+list.addEventListener("click", (event) => {
   const item = event.target.closest("li");
   if (item) {
     input.value = item.textContent;
