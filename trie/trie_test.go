@@ -252,3 +252,16 @@ func TestJSONAndPrinting(t *testing.T) {
 		}
 	}
 }
+
+func TestLoopOutlastsEpoch(t *testing.T) {
+	tree := treeOf("a", "b", "c")
+	var seen []string
+	for key := range tree.All() {
+		seen = append(seen, key)
+		tree.version += 1 << 33
+		tree.Set("0"+key, 0)
+	}
+	if !slices.Equal(seen, []string{"a", "b", "c"}) {
+		t.Errorf("the loop saw %q", seen)
+	}
+}

@@ -208,3 +208,18 @@ func TestJSONAndPrinting(t *testing.T) {
 		}
 	}
 }
+
+func TestHashCollisions(t *testing.T) {
+	r := testkit.Must(New(rulesOf("/a, /b, /c/a, /c/d")...))
+	tree := &r.exact
+	b, d := tree.child(root, "b"), tree.child(tree.child(root, "c"), "d")
+	// The hashes of "/x" and "/d" lead to a node with another label, and another parent.
+	for segment, node := range map[string]uint32{"x": b, "d": d} {
+		hash := tree.hash(root, segment)
+		clear(tree.siblings)
+		tree.siblings[int(hash)&(len(tree.siblings)-1)] = sibling{hash, node}
+		if r.Allows("GET", "/"+segment) {
+			t.Errorf("/%s is allowed", segment)
+		}
+	}
+}

@@ -28,7 +28,7 @@ func TestSpellings(t *testing.T) {
 			`7/cost/ 7/COST 7/cost;x 7/cost#x 7/cost#/x 7;a/cost 7/CoSt;x/ 7/cost/;x 7/;x/cost ;/7/cost ;x/COST %3B/;/cost %20/;/cost ` +
 				`7\cost 7%5Ccost 7/cost\ 7\\cost a%5Cb\cost a\b/COST 7/cost;a\b 7/cost%3Bx 7/cost%23x 7/cost%3Fx/y 7/cost%00 7/cost%00/y ` +
 				`7/cost. 7/cost... 7/cost%20 7/%20cost 7/cost%09 7/co%0Ast 7/cost%C2%A0 7/cost%85 7/cost::$DATA 7/.../cost 7/%20/cost ` +
-				`7/%2563ost 7/%252563ost 7%252Fcost 7%25252Fx%252Fcost 7%25252Fcost 7/cost%2523x 7/coſt 7/ｃｏｓｔ 7/%c1%a3ost 7／cost`,
+				`7/%2563ost 7/%252563ost 7%252Fcost 7%25252Fx%252Fcost 7%25252Fcost a%23b/cost%3F/x a%3Fb/cost%23/x 7%5Ccost%3Ba%5Cb 7/cost%2523x 7/coſt 7/ｃｏｓｔ 7/%c1%a3ost 7／cost`,
 		},
 		{"/*, !/admin/*", "/", `administrator x/admin admin.js`, `admin ADMIN/x admin;x/y admin\x ;/admin/x \admin/x admin./x admın/x admin#`},
 		{"/*, !/Admin/, !/é, !/%FF", "/", `admin/x e %FE`, `admin Admin ADMIN/ É %ff/`},

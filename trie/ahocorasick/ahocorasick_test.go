@@ -287,3 +287,20 @@ func TestSearchAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", allocs)
 	}
 }
+
+// Searches check each end again, so only their time would show a longer chain.
+func TestChainsSkipEndsInsideWords(t *testing.T) {
+	m := testkit.Must(New([]string{"a", "a b", "a bc", "a bcd"}, Options{WholeWords: true}))
+	var chain []uint32
+	for o := m.output(m.read([]byte("a bcd"))); o != 0; o = m.outputs[o].next {
+		chain = append(chain, m.outputs[o].pattern)
+	}
+	if !slices.Equal(chain, []uint32{3, 0}) {
+		t.Errorf("the chain is %v", chain)
+	}
+}
+
+func TestWholeWordsInLongRunsOfFlags(t *testing.T) {
+	halves := func(n int) string { return strings.Repeat("🇨", n) }
+	compare(t, []string{halves(40), halves(41), halves(43), halves(44)}, Options{WholeWords: true}, halves(51))
+}
