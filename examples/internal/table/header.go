@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,62 +9,141 @@ import (
 	"unicode"
 )
 
-// findHeader returns the first row that names all the columns or, failing that,
-// the first that names all but one. If that row leaves doubt, it comes with an error.
-func (f *Format) findHeader(samples []sample, chosen []string) (l layout, found bool, err error) {
-	var refused layout
-	for unnamed := range 2 {
-		for i := range sampleRows {
-			for _, s := range samples {
-				if i >= len(s.rows) || len(s.rows[i].fields) < f.required() {
-					continue
-				}
-				header := s.rows[i]
-				l = layout{Format: f, separator: s.separator, positions: f.match(header.fields, chosen)}
-				l.setHeader(header)
-				missing := l.missing()
-				if len(missing) != unnamed {
-					continue
-				}
-				if unnamed == 0 || chosen == nil && l.standIn(missing[0], s.rows[i+1:]) {
-					return l, true, cmp.Or(header.err, l.checkTitles(s.rows[:i], unnamed))
-				}
-				// Further down, a name beside a number is data: a player called "user".
-				if err == nil && chosen == nil && (i == 0 || !slices.ContainsFunc(header.fields, looksNumeric)) {
-					refused = l
-					err = l.refuse(fmt.Errorf("cannot tell which column is the %s", f.Columns[missing[0]].label()))
-				}
-			}
-		}
-	}
-	return refused, err != nil, err
+// sampleRows is how far down the header may stand, and how many rows show what a
+// column holds.
+const sampleRows = 100
+
+// A layout is one way to read a file: from a first row, with a separator.
+type layout struct {
+	Format
+	separator string
+	first     record
+	below     []record // a sample of the rows that follow it
+	isHeader  bool     // or else the first row is data
+	positions []int    // of the columns among a row's fields; negative for one that is absent
 }
 
-// match returns where a header has each column, or -1. A name that it has twice
-// is no help.
-func (f *Format) match(header, chosen []string) []int {
-	at := map[string]int{}
-	for _, key := range []func(string) string{withoutUnit, Simplify} { // the later wins
-		seen := map[string]bool{}
-		for position, field := range header {
-			name := key(field)
-			at[name] = position
-			if seen[name] {
-				at[name] = -1
+// findLayout applies the package's rule to the start of a file.
+func (f Format) findLayout(head string) (layout, error) {
+	if line, _, _ := strings.Cut(head, "\n"); strings.Contains(strings.TrimSpace(line), "\r") && !strings.Contains(line, "\x00") {
+		return layout{}, errBareCR
+	}
+	candidates := f.candidates(head)
+	// With no header, the first separator that gives the first row its fields is taken.
+	bare := layout{Format: f, separator: ","}
+	if i := slices.IndexFunc(candidates, func(l layout) bool { return !l.first.comment }); i >= 0 {
+		bare = candidates[i]
+	}
+	for position := range f.required() {
+		bare.positions = append(bare.positions, position)
+	}
+	if f.Order != nil {
+		bare.positions = f.Order(bare.first.fields)
+	}
+	if f.Chosen == "" {
+		return findHeader(candidates, nil, bare)
+	}
+
+	chosen, _ := split(f.Chosen, ",")
+	distinct := slices.Compact(slices.Sorted(slices.Values(chosen)))
+	if len(chosen) != len(f.required()) || len(distinct) < len(chosen) || slices.Contains(chosen, "0") {
+		return bare, bare.refuse(fmt.Errorf("%q is not one name or position for each column, all different", f.Chosen))
+	}
+	if !isDigits(strings.Join(chosen, "")) {
+		l, err := findHeader(candidates, chosen, bare)
+		if !l.isHeader {
+			err = l.refuse(fmt.Errorf("no header names %s, each once", strings.Join(chosen, ", ")))
+		}
+		return l, err
+	}
+	// Mere positions leave it to the usual names to show a header. The row is data after
+	// all if it has a number there, or is in doubt and would make titles of other rows.
+	bare.positions = layout{Format: f}.match(chosen)
+	l, _ := findHeader(candidates, nil, bare)
+	inDoubt := len(layout{Format: f, positions: l.match(nil)}.missing()) > 0
+	l.positions = bare.positions
+	hasNumber := slices.ContainsFunc(l.positions, func(p int) bool { return startsAsNumber(l.first.field(p)) })
+	if hasNumber || inDoubt && l.first.line > 1 {
+		return bare, nil
+	}
+	return l, nil
+}
+
+// candidates returns, from the top, each row under each separator that gives it enough fields.
+func (f Format) candidates(head string) (all []layout) {
+	separators := []string{"\t", ";", "::", "|", ","} // the comma is also a decimal mark, and part of names
+	if f.Plain {
+		separators = append(separators, " ")
+	}
+	for _, separator := range separators {
+		var rows []record
+		for row := range f.records(strings.NewReader(head), separator) {
+			rows = append(rows, row)
+			if len(rows) == sampleRows {
+				break
 			}
-			seen[name] = true
+		}
+		for i, row := range rows {
+			// A comment can be the header, as in many edge lists, if it has the shape of the data.
+			isRemark := row.comment && (i+1 == len(rows) || len(rows[i+1].fields) != len(row.fields))
+			if len(row.fields) >= len(f.required()) && !isRemark {
+				all = append(all, layout{Format: f, separator: separator, first: row, below: rows[i+1:]})
+			}
 		}
 	}
-	delete(at, "")
-	var positions []int
-	for i, c := range f.Columns {
-		names, position := strings.Fields(c.Names), -1
+	slices.SortStableFunc(all, func(a, b layout) int { return a.first.line - b.first.line })
+	return all
+}
+
+// findHeader returns the first candidate that names all the columns, or else the first
+// that names all but one, or else bare.
+func findHeader(candidates []layout, chosen []string, bare layout) (layout, error) {
+	for unnamed := range 2 {
+		for _, l := range candidates {
+			l.isHeader = true
+			l.positions = l.match(chosen)
+			missing := l.missing()
+			// Further down, a name beside a number is data: a player called "user".
+			mayLackOne := chosen == nil && !l.first.comment && (l.first.line == 1 || !slices.ContainsFunc(l.first.fields, looksNumeric))
+			switch {
+			case len(missing) != unnamed || unnamed == 1 && !mayLackOne:
+				continue
+			case l.hasDataAbove(bare, unnamed):
+				return l, l.refuse(fmt.Errorf("this looks like a header, but line %d looks like data; put a blank row after any titles", bare.first.line))
+			case unnamed == 1 && !l.standIn(missing[0]):
+				return l, l.refuse(fmt.Errorf("cannot tell which column is the %s", l.Columns[missing[0]].label()))
+			}
+			return l, l.first.err
+		}
+	}
+	return bare, nil
+}
+
+// match returns where the first row has each column: under the name or at the position
+// chosen for it, or else under the best of its names. A name that is there twice is no help.
+func (l layout) match(chosen []string) (positions []int) {
+	at := map[string][]int{}
+	for position, heading := range l.first.fields {
+		at[Simplify(heading)] = append(at[Simplify(heading)], position)
+	}
+	for position, heading := range l.first.fields { // "Latitude (deg)" is also "latitude"
+		if unit := strings.IndexAny(heading, "(["); unit > 0 {
+			at[Simplify(heading[:unit])] = append(at[Simplify(heading[:unit])], position)
+		}
+	}
+	for i, column := range l.Columns {
+		names, position := strings.Fields(column.Names), -1
 		if i < len(chosen) {
-			names, position = chosen[i:i+1], parsePosition(chosen[i])
+			number, _ := strconv.Atoi(chosen[i]) // 0 for a name
+			position = number - 1
+			names = []string{Simplify(chosen[i])}
 		}
 		for _, name := range names {
-			if p, named := at[Simplify(name)]; named && (p < 0 || !slices.Contains(positions, p)) {
-				position = p
+			found := at[name]
+			if len(found) == 1 && !slices.Contains(positions, found[0]) {
+				position = found[0]
+			}
+			if position >= 0 || len(found) > 1 {
 				break
 			}
 		}
@@ -74,90 +152,66 @@ func (f *Format) match(header, chosen []string) []int {
 	return positions
 }
 
-// parsePosition turns "1" into 0, and anything but a position into -1.
-func parsePosition(text string) int {
-	n, err := strconv.ParseUint(text, 10, 16)
-	if err != nil {
-		return -1
-	}
-	return int(n) - 1
-}
-
 // Simplify turns "User ID" and "user_id" into "userid".
 func Simplify(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
+	isMark := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.ToLower(strings.Join(strings.FieldsFunc(name, isMark), ""))
 }
 
-// withoutUnit turns "Latitude (deg)" into "latitude".
-func withoutUnit(name string) string {
-	before, _, _ := strings.Cut(strings.ReplaceAll(name, "[", "("), "(")
-	return Simplify(before)
+// missing returns the required columns that have no position.
+func (l layout) missing() (columns []int) {
+	for i := range l.required() {
+		if l.positions[i] < 0 {
+			columns = append(columns, i)
+		}
+	}
+	return columns
 }
 
 // bookkeeping lists the columns that number or date the rows. They stand in for no id or number.
-var bookkeeping = []string{"", "unnamed0", "index", "id", "row", "no", "rank", "pos", "position", "place", "timestamp", "ts", "date", "year", "createdat"}
+var bookkeeping = strings.Fields("unnamed0 index id row no rank pos position place timestamp ts date year createdat")
 
-// standIn gives the column that the header does not name the one position that
-// can be it, and reports whether there is exactly one.
-func (l layout) standIn(column int, rows []record) bool {
+// standIn gives an unnamed column the one position that can be it, if there is just one.
+func (l layout) standIn(column int) bool {
 	kind := l.Columns[column].Kind
-	var (
-		likely   []int // hold the right kind of value
-		optional []int // do too, but are named as an optional column, such as a place's country
-		free     []int // hold another kind, as where players are known by their numbers
-	)
-	for position, heading := range l.header.fields {
-		holds := func(test func(string) bool) bool {
-			return slices.ContainsFunc(rows, func(r record) bool { return test(cell(r.fields, position)) })
-		}
-		owner := slices.Index(l.positions, position)
-		switch {
-		case owner >= 0 && !l.Columns[owner].Optional, !holds(func(s string) bool { return s != "" }):
-		case kind != Name && slices.Contains(bookkeeping, Simplify(heading)):
-		case kind == Name && !holds(isWords), kind == Number && !holds(startsAsNumber):
-			if owner < 0 {
-				free = append(free, position)
-			}
-		case owner >= 0:
+	var spare, optional []int // the second are named as an optional column, such as a place's country
+	for position, heading := range l.first.fields {
+		fits := slices.ContainsFunc(l.below, func(r record) bool { return kind.admits(r.field(position)) })
+		isBookkeeping := Simplify(heading) == "" || slices.Contains(bookkeeping, Simplify(heading))
+		switch owner := slices.Index(l.positions, position); {
+		case !fits || kind != Name && isBookkeeping:
+		case owner < 0:
+			spare = append(spare, position)
+		case l.Columns[owner].Optional:
 			optional = append(optional, position)
-		default:
-			likely = append(likely, position)
 		}
 	}
-	for _, candidates := range [][]int{likely, optional, free} {
-		if len(candidates) == 0 {
-			continue
-		}
-		if len(candidates) > 1 || startsAsNumber(l.header.fields[candidates[0]]) { // a value, not a heading
-			return false
-		}
-		if owner := slices.Index(l.positions, candidates[0]); owner >= 0 {
-			l.positions[owner] = -1
-		}
-		l.positions[column] = candidates[0]
-		return true
+	if spare == nil && len(optional) == 1 {
+		spare = optional
+		l.positions[slices.Index(l.positions, optional[0])] = -1
 	}
-	return false
+	if len(spare) != 1 || startsAsNumber(l.first.field(spare[0])) { // a value, not a heading
+		return false
+	}
+	l.positions[column] = spare[0]
+	return true
 }
 
-// checkTitles refuses to pass over what may well be data, as where a file was
-// sorted along with its header. A title such as "Season, 2026" looks like data
-// too, so above a header that names every column it takes three such rows.
-func (l layout) checkTitles(titles []record, unnamed int) error {
-	n := 0
-	for _, title := range slices.Backward(titles) {
-		if title.line != l.header.line-n-1 || !l.fits(title.fields) || width(title.fields) != width(l.first) {
-			break
+// hasDataAbove reports whether the rows above a header look like data, as where a file
+// was sorted along with its header. A title such as "Season, 2026" does too, so above a
+// header that names every column it takes three rows, with no blank one after them.
+func (l layout) hasDataAbove(bare layout, unnamed int) bool {
+	above := 0
+	for _, row := range slices.Backward(append([]record{bare.first}, bare.below...)) {
+		hasNumber := slices.ContainsFunc(row.fields, looksNumeric)
+		if row.line == l.first.line-above-1 && hasNumber && row.width() == l.first.width() {
+			above++
 		}
-		n++
 	}
-	if n >= 3 || n > 0 && unnamed > 0 {
-		return l.refuse(errors.New("this looks like a header, but the row above it looks like data; put a blank row after any titles"))
-	}
-	return nil
+	return above >= 3 || above > 0 && unnamed > 0
+}
+
+func (l layout) refuse(cause error) error {
+	return fmt.Errorf("%w. The file has the columns %.40q; choose its %s with %s, by name or by position from 1",
+		cause, l.first.fields[:min(len(l.first.fields), 40)], l.wanted(), cmp.Or(l.Flag, "-columns"))
 }

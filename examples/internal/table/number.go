@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 var (
@@ -22,8 +21,6 @@ var (
 )
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
-
-func isWords(s string) bool { return !startsAsNumber(s) && strings.ContainsFunc(s, unicode.IsLetter) }
 
 // looksNumeric is true of numbers and times in any spelling, even one that is refused.
 func looksNumeric(s string) bool {

@@ -35,6 +35,22 @@ type record struct {
 	err     error
 }
 
+func (r record) field(position int) string {
+	if position < 0 || position >= len(r.fields) {
+		return ""
+	}
+	return r.fields[position]
+}
+
+// width counts the fields up to the last that is not empty.
+func (r record) width() int {
+	n := len(r.fields)
+	for n > 0 && r.fields[n-1] == "" {
+		n--
+	}
+	return n
+}
+
 // records yields the rows that are not blank.
 func (f Format) records(r io.Reader, separator string) iter.Seq[record] {
 	return func(yield func(record) bool) {
@@ -60,10 +76,10 @@ func (f Format) records(r io.Reader, separator string) iter.Seq[record] {
 				number += strings.Count(text, "\n")
 				rec.fields, rec.err = split(text, separator)
 			}
-			if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+			if !utf8.ValidString(text) || strings.Contains(text, "\x00") { // UTF-16, or a workbook
 				rec.err = errEncoding
 			}
-			if rec.err == nil && width(rec.fields) == 0 {
+			if rec.err == nil && rec.width() == 0 {
 				continue
 			}
 			if !yield(rec) {
@@ -137,15 +153,6 @@ func readCSV(text, separator string) ([]string, error) {
 	r := csv.NewReader(buffer)
 	r.Comma = rune(separator[0])
 	return r.Read()
-}
-
-// width counts the fields up to the last that is not empty.
-func width(fields []string) int {
-	n := len(fields)
-	for n > 0 && fields[n-1] == "" {
-		n--
-	}
-	return n
 }
 
 func fromLatin1(text string) string {

@@ -38,6 +38,13 @@ const (
 	Number             // numbers
 )
 
+func (k Kind) admits(text string) bool {
+	if k == ID {
+		return text != ""
+	}
+	return startsAsNumber(text) == (k == Number) && Simplify(text) != ""
+}
+
 // A Column is a field that a program wants.
 type Column struct {
 	// Names are what a header may call it, best first, in lower case. Spaces,
@@ -69,6 +76,21 @@ type Format struct {
 	Latin1 bool
 }
 
+func (f Format) required() []Column {
+	if i := slices.IndexFunc(f.Columns, func(c Column) bool { return c.Optional }); i >= 0 {
+		return f.Columns[:i]
+	}
+	return f.Columns
+}
+
+func (f Format) wanted() string {
+	var labels []string
+	for _, c := range f.required() {
+		labels = append(labels, c.label())
+	}
+	return strings.Join(labels, ", ")
+}
+
 // ReadFile is [Format.Read] on a file, which is unpacked if its name ends in .gz.
 func (f Format) ReadFile(path string, visit func(Row) error) (err error) {
 	file, err := os.Open(path)
@@ -97,21 +119,24 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 	}
 	l, err := f.findLayout(string(head))
 	if err != nil {
-		return fmt.Errorf("%s:%d: %w", name, max(l.header.line, 1), err)
+		return fmt.Errorf("%s:%d: %w", name, max(l.first.line, 1), err)
 	}
 	rows := 0
 	for rec := range f.records(buffered, l.separator) {
 		// Files that were joined repeat their header.
-		if rec.line <= l.header.line || rec.comment || rec.err == nil && slices.Equal(rec.fields, l.header.fields) {
+		if rec.comment || l.isHeader && (rec.line <= l.first.line || slices.Equal(rec.fields, l.first.fields)) {
 			continue
 		}
 		rows++
-		err := cmp.Or(rec.err, l.check(rec.fields))
+		err := cmp.Or(rec.err, l.check(rec))
 		if err == nil {
-			err = visit(Row{rec.line, rec.fields, &l})
+			err = visit(Row{rec.line, rec, &l})
 		}
-		if err != nil && rows == 1 && rec.err == nil {
-			err = l.explainFirstRow(err)
+		if err != nil && rows == 1 && rec.err == nil { // perhaps these are not the columns meant
+			if !l.isHeader {
+				err = fmt.Errorf("%w. With no known header, this row counts as data: correct it, or remove it if it is a title", err)
+			}
+			err = l.refuse(err)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", name, rec.line, err)
@@ -123,30 +148,45 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 	return nil
 }
 
+// check refuses a row that lacks a column, or whose fields a stray separator may have shifted.
+func (l layout) check(rec record) error {
+	for i, c := range l.required() {
+		if l.positions[i] >= len(rec.fields) || rec.fields[l.positions[i]] == "" && !c.MayBeEmpty {
+			return fmt.Errorf("the %s is missing", c.label())
+		}
+	}
+	tooMany := rec.width() > len(l.first.fields)
+	tooFew := len(rec.fields) < l.first.width() && l.separator == "," && !l.isHeader // the stray one is in the first row
+	if (tooMany || tooFew) && (!l.Plain || l.isHeader) {
+		return fmt.Errorf("%d fields where the first row has %d; quote a value that contains %q", len(rec.fields), len(l.first.fields), l.separator)
+	}
+	return nil
+}
+
 // A Row is one row of data. Its methods take an index into [Format.Columns].
 type Row struct {
 	Line   int // from 1
-	fields []string
+	record record
 	layout *layout
 }
 
-// Text returns a column without its quotes and surrounding spaces, or "" if the
-// row lacks it.
-func (r Row) Text(column int) string { return cell(r.fields, r.layout.position(column)) }
+// Position returns where the file has a column, from 1, or 0 if it lacks it.
+func (r Row) Position(column int) int {
+	if column >= len(r.layout.positions) {
+		return 0
+	}
+	return r.layout.positions[column] + 1
+}
+
+// Text returns a column without its quotes and surrounding spaces, or "" if the row lacks it.
+func (r Row) Text(column int) string { return r.record.field(r.Position(column) - 1) }
 
 // Heading returns what the header calls a column, or "" if there is no header.
 func (r Row) Heading(column int) string {
-	return cell(r.layout.header.fields, r.layout.position(column))
-}
-
-// Position returns where the file has a column, from 1.
-func (r Row) Position(column int) int { return r.layout.position(column) + 1 }
-
-func cell(fields []string, position int) string {
-	if position < 0 || position >= len(fields) {
+	if !r.layout.isHeader {
 		return ""
 	}
-	return fields[position]
+	return r.layout.first.field(r.Position(column) - 1)
 }
 
 // Printable returns a field as it is, or quoted if it holds a control character,

@@ -89,10 +89,11 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 		"who,what,stars\nb,x,good\na,y,5\n":             `f:1: the score "stars" is not a number`,
 		"a,x,1,000\nb,y,5\n":                            "f:2: 3 fields where the first row has 4",
 		"user,song,score\na,x,1,000\n":                  "f:2: 4 fields where the first row has 3",
+		"user,song,score\ra,x,1\r":                      "f:1: the lines end in a bare CR",
 		"a,x,1\rb,y,2\r":                                "f:1: the lines end in a bare CR",
 		"Noten\nwer,was,wie\na,x,1\n":                   `has the columns ["wer" "was" "wie"]`,
 		"a,\"x\n\ny\",1\nb,y,z\n":                       "f:4: the score",
-		"user,song,mood\na,x,glad\n":                    `"glad" is not a number. The file has`,
+		"user,song,mood\na,x,glad\n":                    "cannot tell which column is the score",
 		"My ratings\na,x,1\n":                           "remove it if it is a title",
 		"user,song,a,b\nu,x,1,2\n":                      "f:1: cannot tell which column is the score. The file has the columns [\"user\" \"song\" \"a\" \"b\"]; choose its user, song, score with -columns",
 		"user,song,score,score\nu,x,1,2\n":              "cannot tell which column is the score",
@@ -137,8 +138,8 @@ func TestChosenColumns(t *testing.T) {
 		{"a,b,c", headed, "no header names a, b, c"},
 		{"3,2,4", bare, "f:1: the score is missing"},
 		{"0,1,2", bare, "position from 1"},
-		{"1,1,2", bare, "want a different name"},
-		{"1,2", bare, "want a different name, or position from 1, for each of user, song, score"},
+		{"1,1,2", bare, "all different"},
+		{"1,2", bare, "one name or position for each column"},
 	} {
 		f := ratings
 		f.Chosen = c.chosen
