@@ -1,7 +1,5 @@
 package rdb
 
-import "errors"
-
 // The first byte of a payload, and the body that follows it.
 const (
 	TypeString            = 0  // a string
@@ -116,14 +114,4 @@ type Errors struct {
 	WrongType   error // another kind of value
 	Unsupported error // sound, but a newer version or a feature we lack
 	TooLarge    error // more than memory can hold
-}
-
-// NewErrors returns sentinels whose text starts with the package's name.
-func NewErrors(pkg string) *Errors {
-	return &Errors{
-		Corrupt:     errors.New(pkg + ": corrupt data"),
-		WrongType:   errors.New(pkg + ": wrong type"),
-		Unsupported: errors.New(pkg + ": unsupported data"),
-		TooLarge:    errors.New(pkg + ": too large"),
-	}
 }
