@@ -168,17 +168,12 @@ func TestSwapWhileChecking(t *testing.T) {
 
 func TestMiddlewareJudgesBothPaths(t *testing.T) {
 	rules := testkit.Must(New(Rule{"GET /docs/{id}/preview", true}))
-	passes := func(r *http.Request) (passed bool) {
-		next := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { passed = true })
-		Middleware(func(*http.Request) *Rules { return rules })(next).ServeHTTP(httptest.NewRecorder(), r)
-		return passed
-	}
 	for target, want := range map[string]bool{
 		"/docs/7|%2Fpreview": false, "/docs/é%2Fpreview": false, "/docs/7#/preview": false, `/docs/7\x/preview`: false,
 		"/docs/7|/preview": true, "/docs/é/preview": true, "/docs/C%23/preview": true, "/docs/%37/preview": true,
 	} {
 		for _, target := range []string{target, "http://host" + target} {
-			if passed := passes(httptest.NewRequest("GET", target, nil)); passed != want || rules.Allows("GET", target) != want {
+			if passed := passesMiddleware(rules, httptest.NewRequest("GET", target, nil)); passed != want || rules.Allows("GET", target) != want {
 				t.Errorf("%s: passed %t, want %t from it and from Allows", target, passed, want)
 			}
 		}
@@ -186,7 +181,7 @@ func TestMiddlewareJudgesBothPaths(t *testing.T) {
 	for _, paths := range [][2]string{{"/docs/7", "/docs/%37/preview"}, {"/docs/7/preview", "/docs/%37"}} {
 		r := httptest.NewRequest("GET", "/", nil)
 		r.URL.Path, r.URL.RawPath = paths[0], paths[1]
-		if passes(r) {
+		if passesMiddleware(rules, r) {
 			t.Errorf("Path %s with RawPath %s passed", paths[0], paths[1])
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -156,6 +157,18 @@ func disputed(decoded string) bool {
 	return strings.ContainsFunc(decoded, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`#;\%:?`, r) })
 }
 
+// isPlain reports whether the path of u has no dot segment, doubled slash or escaped slash.
+func isPlain(u *url.URL) bool {
+	return rooted(u.Path) && !strings.Contains(u.Path, "//") && !strings.Contains(strings.ToLower(u.EscapedPath()), "%2f") &&
+		path.Clean(u.Path) == cmp.Or(strings.TrimSuffix(u.Path, "/"), "/")
+}
+
+func passesMiddleware(rules *Rules, r *http.Request) (passed bool) {
+	next := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { passed = true })
+	Middleware(func(*http.Request) *Rules { return rules })(next).ServeHTTP(httptest.NewRecorder(), r)
+	return passed
+}
+
 // compare sends a request line through net/http's parser and router.
 func (r *router) compare(t interface{ Fatalf(string, ...any) }, rules *Rules, method, target string) {
 	got, matched := rules.Match(method, target)
@@ -170,8 +183,7 @@ func (r *router) compare(t interface{ Fatalf(string, ...any) }, rules *Rules, me
 	r.reached = nil
 	r.mux.ServeHTTP(w, req)
 
-	plain := rooted(decoded) && !strings.Contains(decoded, "//") && !strings.Contains(strings.ToLower(req.URL.EscapedPath()), "%2f") &&
-		path.Clean(decoded) == cmp.Or(strings.TrimSuffix(decoded, "/"), "/")
+	plain := isPlain(req.URL)
 	refused := disputed(decoded) || strings.Contains(strings.ToLower(target), "%2f") || method == "CONNECT" && !rooted(target)
 	switch location := w.Header().Get("Location"); {
 	case matched && !plain:
@@ -186,8 +198,7 @@ func (r *router) compare(t interface{ Fatalf(string, ...any) }, rules *Rules, me
 		t.Fatalf("%s %q matches nothing, but reaches %v", method, target, *r.reached)
 	}
 
-	passed := false
-	Middleware(func(*http.Request) *Rules { return rules })(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { passed = true })).ServeHTTP(w, req)
+	passed := passesMiddleware(rules, req)
 	if passed && (!plain || r.reached != nil && !r.reached.Allow) || got.Allow && !passed {
 		t.Fatalf("%s %q: the middleware passes it: %t; it reaches %v", method, target, passed, r.reached)
 	}
