@@ -44,9 +44,18 @@ func addBatch[K batchhash.Key](f *Filter, added []bool, keys []K) {
 	if added != nil {
 		mustMatch(added, len(keys))
 	}
+	if len(keys) < batchhash.FewKeys {
+		for i := range keys {
+			fresh := f.Add(batchhash.Bytes(&keys[i]))
+			if added != nil {
+				added[i] = fresh
+			}
+		}
+		return
+	}
+	f.mustHaveSize()
 	var r run
 	for keys := range slices.Chunk(keys, runKeys) {
-		f.mustHaveSize()
 		hashes, results := hashRun(&r, keys)
 		f.prefetch(hashes)
 		if added == nil && f.set == isa.Portable {
@@ -60,6 +69,12 @@ func addBatch[K batchhash.Key](f *Filter, added []bool, keys []K) {
 
 func containsBatch[K batchhash.Key](f *Filter, found []bool, keys []K) {
 	mustMatch(found, len(keys))
+	if len(keys) < batchhash.FewKeys {
+		for i := range keys {
+			found[i] = f.Contains(batchhash.Bytes(&keys[i]))
+		}
+		return
+	}
 	var r run
 	for keys := range slices.Chunk(keys, runKeys) {
 		hashes, results := hashRun(&r, keys)

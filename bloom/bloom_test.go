@@ -26,9 +26,9 @@ func mustPanic(t *testing.T, what string, f func()) {
 
 func TestZeroValue(t *testing.T) {
 	eachVariant(t, func(t *testing.T, v variant) {
-		f, found := clone(v.zero()), []bool{true}
+		f, found := clone(v.zero()), slices.Repeat([]bool{true}, 20)
 		f.Clear()
-		f.ContainsStringBatch(found, []string{"x"})
+		f.ContainsStringBatch(found, make([]string, 20))
 		if f.ContainsString("x") || f.ContainsHash(1) || found[0] || f.Size() != 0 || f.Estimate() != 0 || f.ErrorRate() != 0 {
 			t.Error("it is not empty")
 		}
@@ -36,6 +36,7 @@ func TestZeroValue(t *testing.T) {
 			t.Errorf("storing it gave %v", err)
 		}
 		mustPanic(t, "Add", func() { v.zero().AddString("x") })
+		mustPanic(t, "a long AddBatch", func() { v.zero().AddStringBatch(nil, make([]string, 20)) })
 		mustPanic(t, "AddHash", func() { v.zero().AddHash(1) })
 		mustPanic(t, "AddBatch", func() { v.zero().AddStringBatch(nil, []string{"x"}) })
 	})

@@ -10,10 +10,10 @@
 //	    ^         ^             ^
 //
 // A lookup thus costs one cache miss, where a classic filter spends one for
-// each bit, and AVX2 or NEON tests all eight lanes at once. Other processors, and
-// builds with the purego tag, run Go code that sets the same bits. Rates under
-// 0.08% take a second block for each key, and each further factor of 1,250 one
-// more.
+// each bit, and AVX2, or NEON in a batch, tests all eight lanes at once. Other
+// processors, and builds with the purego tag, run Go code that sets the same bits.
+// Rates under 0.08% take a second block for each key, and each further factor of
+// 1,250 one more.
 //
 // The batch methods are faster for a few dozen keys or more. They hash eight keys
 // at a time with AVX-512, and otherwise in order of length, which spares mispredicted

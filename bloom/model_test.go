@@ -204,7 +204,7 @@ func TestModel(t *testing.T) {
 		// Each form of a method gets the same keys, and fills in results.
 		try := func(model func(string) bool, forms ...func(results []bool, keys []string)) func(*rapid.T) {
 			return func(t *rapid.T) {
-				keys := rapid.SliceOfN(fewKeys, 0, 6).Draw(t, "keys")
+				keys := rapid.SliceOfN(fewKeys, 0, 20).Draw(t, "keys")
 				results := slices.Repeat([]bool{rapid.Bool().Draw(t, "stale")}, len(keys))
 				forms[rapid.IntRange(0, len(forms)-1).Draw(t, "form")](results, keys)
 				agree(t, results, each(keys, model))

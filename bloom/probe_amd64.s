@@ -1,9 +1,9 @@
 //go:build !purego
 
-// The AVX2 forms of probe.go. Each scales a hash to a block, and holds
-// that block in two vectors of four lanes. A byte shuffle
-// turns the pattern into one shift count for each lane, so that a variable
-// shift makes, or tests, four bits at a time.
+// The AVX2 forms of probe.go. Each scales a hash to a block, and holds that block in
+// two vectors of four lanes. A byte shuffle turns the pattern into one shift count for
+// each lane, so that a variable shift makes, or tests, four bits at a time. One vector
+// of AVX-512 for the whole block is no faster.
 
 #include "go_asm.h"
 #include "textflag.h"
@@ -49,8 +49,8 @@ GLOBL vectors<>(SB), RODATA|NOPTR, $96
 // LOCATE sets BLOCK from the high half of HASH times the number of blocks.
 #define LOCATE \
 	MOVQ BLOCK_COUNT, AX \
-	MULQ HASH                          \
-	SHLQ $6, BLOCK                     \
+	MULQ HASH            \
+	SHLQ $6, BLOCK       \
 	ADDQ BLOCKS, BLOCK
 
 #define REHASH \

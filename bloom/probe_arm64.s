@@ -45,10 +45,10 @@
 
 // LOAD sets BLOCK and PATTERN, and reads the block.
 #define LOAD \
-	UMULH BLOCK_COUNT, HASH, BLOCK             \
-	ADD   BLOCK<<6, BLOCKS, BLOCK              \
-	MUL   PATTERN_FACTOR, HASH, PATTERN        \
-	AND   $0x3f3f3f3f3f3f3f3f, PATTERN         \
+	UMULH BLOCK_COUNT, HASH, BLOCK      \
+	ADD   BLOCK<<6, BLOCKS, BLOCK       \
+	MUL   PATTERN_FACTOR, HASH, PATTERN \
+	AND   $0x3f3f3f3f3f3f3f3f, PATTERN  \
 	VLD1  (BLOCK), [V0.B16, V1.B16, V2.B16, V3.B16]
 
 #define REHASH \

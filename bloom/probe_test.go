@@ -30,7 +30,7 @@ func TestEveryKeyLengthBesideGuardPages(t *testing.T) {
 	eachVariant(t, func(t *testing.T, v variant) {
 		for _, probes := range []int{1, 2, maxProbes} {
 			single, batched := v.wrap(newFilter(guarded[block](t, 3), probes)), v.wrap(newFilter(guarded[block](t, 3), probes))
-			result := guarded[bool](t, 1)
+			results := guarded[bool](t, 9) // a vector of keys, and one more
 			for _, key := range keys {
 				m := model{3, probes, map[uint64]bool{}}
 				m.add(key)
@@ -39,10 +39,11 @@ func TestEveryKeyLengthBesideGuardPages(t *testing.T) {
 					t.Fatalf("wrong answers for a key of %d bytes", len(key))
 				}
 				batched.Clear()
-				batched.AddStringBatch(nil, []string{key})
-				result[0] = false
-				batched.ContainsStringBatch(result, []string{key})
-				if !result[0] {
+				repeated := slices.Repeat([]string{key}, len(results))
+				batched.AddStringBatch(nil, repeated)
+				clear(results)
+				batched.ContainsStringBatch(results, repeated)
+				if slices.Contains(results, false) {
 					t.Fatalf("a batch misses a key of %d bytes", len(key))
 				}
 				for _, f := range []filter{single, batched} {

@@ -5,9 +5,6 @@ import (
 	"encoding"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"log/slog"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -33,47 +30,29 @@ func filledHolder(t *testing.T) *holder {
 	return &h
 }
 
-// byValue returns *p, as a caller who ignores go vet would pass it.
-func byValue(p any) any { return reflect.ValueOf(p).Elem().Interface() }
-
 func TestStoredInJSON(t *testing.T) {
 	h := filledHolder(t)
-	for _, v := range []any{h, byValue(h)} {
-		var loaded holder
-		if err := json.Unmarshal(testkit.Must(json.Marshal(v)), &loaded); err != nil {
-			t.Fatal(err)
-		}
-		if !loaded.Filter.ContainsString("key") || !loaded.Concurrent.ContainsString("key") || !loaded.Window.ContainsString("key") {
-			t.Errorf("%T lost a key", v)
-		}
+	f, c, w := testkit.ViaJSON(t, &h.Filter, ErrCorrupt), testkit.ViaJSON(t, &h.Concurrent, ErrCorrupt), testkit.ViaJSON(t, &h.Window, ErrCorrupt)
+	if !f.ContainsString("key") || !c.ContainsString("key") || !w.ContainsString("key") {
+		t.Error("a key is lost")
 	}
-	for _, v := range []encoding.TextUnmarshaler{new(Filter), new(Concurrent), new(Window)} {
-		if _, err := json.Marshal(byValue(v)); !errors.Is(err, ErrInvalid) {
-			t.Errorf("a zero %T: error %v", v, err)
-		}
-		if err := v.UnmarshalText([]byte("?")); !errors.Is(err, ErrCorrupt) {
-			t.Errorf("bad text for a %T: error %v", v, err)
+	for _, zero := range []encoding.TextMarshaler{new(Filter), new(Concurrent), new(Window)} {
+		if _, err := json.Marshal(zero); !errors.Is(err, ErrInvalid) {
+			t.Errorf("a zero %T: error %v", zero, err)
 		}
 	}
 }
 
-func TestPrintingIsShort(t *testing.T) {
-	h := filledHolder(t)
-	for p, want := range map[any]string{
-		&h.Filter:       "bloom.Filter{192 bytes, 8 bits set by each key}",
-		&h.Concurrent:   "bloom.Concurrent{192 bytes, 8 bits set by each key}",
-		&h.Window:       "bloom.Window{span 1h0m0s, 384 bytes}",
-		new(Concurrent): "bloom.Concurrent{0 bytes, 0 bits set by each key}",
-		new(Window):     "bloom.Window{span 0s, 0 bytes}",
-	} {
-		for _, v := range []any{p, byValue(p)} {
-			var log strings.Builder
-			slog.New(slog.NewJSONHandler(&log, nil)).Info("", "v", v)
-			if got := fmt.Sprintf("%+v", v); got != want || !strings.Contains(log.String(), want) {
-				t.Errorf("%T prints as %.80s and logs as %.160s, want %s", v, got, &log, want)
-			}
-		}
-	}
+func TestCopiesAndPrinting(t *testing.T) {
+	testkit.CopyIsReported[Filter](t)
+	testkit.CopyIsReported[Concurrent](t)
+	testkit.CopyIsReported[Window](t)
+	h := testkit.Moved(filledHolder(t))
+	testkit.PrintsAs(t, &h.Filter, "bloom.Filter{192 bytes, 8 bits set by each key}")
+	testkit.PrintsAs(t, &h.Concurrent, "bloom.Concurrent{192 bytes, 8 bits set by each key}")
+	testkit.PrintsAs(t, &h.Window, "bloom.Window{span 1h0m0s, 384 bytes}")
+	testkit.PrintsAs(t, new(Concurrent), "bloom.Concurrent{0 bytes, 0 bits set by each key}")
+	testkit.PrintsAs(t, new(Window), "bloom.Window{span 0s, 0 bytes}")
 }
 
 // The race detector is the other judge of this test.

@@ -146,29 +146,29 @@ tail:                    \
 	MOVQ (AX)(LEN*8), AX \
 	CALL AX              \
 	JMP  avalanche       \
-stripes:               \
-	MOVQ PRIME2, BX    \
-	MOVQ PRIME1, R9    \
-	LEAQ (BX)(R9*1), AX \
-	XORL DX, DX        \
-	NEGQ R9            \
-	MOVQ LEN, DI       \
-	SHRQ $5, DI        \
-nextStripe:            \
-	ACCUMULATE(0, AX)  \
-	ACCUMULATE(8, BX)  \
-	ACCUMULATE(16, DX) \
-	ACCUMULATE(24, R9) \
-	ADDQ $32, KEY      \
-	DECQ DI            \
-	JNZ  nextStripe    \
-	XORL HASH, HASH    \
-	GATHER(AX, $1)     \
-	GATHER(BX, $7)     \
-	GATHER(DX, $12)    \
-	GATHER(R9, $18)    \
-	MERGE(AX)          \
-	MERGE(BX)          \
-	MERGE(DX)          \
-	MERGE(R9)          \
+stripes:                 \
+	MOVQ PRIME2, BX      \
+	MOVQ PRIME1, R9      \
+	LEAQ (BX)(R9*1), AX  \
+	XORL DX, DX          \
+	NEGQ R9              \
+	MOVQ LEN, DI         \
+	SHRQ $5, DI          \
+nextStripe:              \
+	ACCUMULATE(0, AX)    \
+	ACCUMULATE(8, BX)    \
+	ACCUMULATE(16, DX)   \
+	ACCUMULATE(24, R9)   \
+	ADDQ $32, KEY        \
+	DECQ DI              \
+	JNZ  nextStripe      \
+	XORL HASH, HASH      \
+	GATHER(AX, $1)       \
+	GATHER(BX, $7)       \
+	GATHER(DX, $12)      \
+	GATHER(R9, $18)      \
+	MERGE(AX)            \
+	MERGE(BX)            \
+	MERGE(DX)            \
+	MERGE(R9)            \
 	JMP  tail

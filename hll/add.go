@@ -64,6 +64,14 @@ func (s *Sketch) AddBatch(keys [][]byte) (changed bool) { return addBatch(s, key
 func (s *Sketch) AddStringBatch(keys []string) (changed bool) { return addBatch(s, keys) }
 
 func addBatch[K batchhash.Key](s *Sketch, keys []K) (changed bool) {
+	if len(keys) < batchhash.FewKeys {
+		for i := range keys {
+			if s.Add(batchhash.Bytes(&keys[i])) {
+				changed = true
+			}
+		}
+		return changed
+	}
 	var hashes [batchhash.MaxKeys]uint64
 	for run := range slices.Chunk(keys, len(hashes)) {
 		batchhash.Murmur(isa.Best, hashes[:], run, murmur.HLLSeed)

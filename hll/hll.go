@@ -95,13 +95,12 @@ func (s sketchState) String() string {
 func (s sketchState) LogValue() slog.Value { return slog.StringValue(s.String()) }
 
 // raise lifts a register to at least rank, which is not zero, in either form.
-func (s *Sketch) raise(index uint32, rank uint8) (changed bool) {
+func (s *Sketch) raise(index uint32, rank uint8) {
 	if s.dense == nil {
-		return s.raiseSparse(index, rank)
+		s.raiseSparse(index, rank)
+		return
 	}
-	old := s.dense[index]
-	s.dense[index] = max(old, rank)
-	return rank > old
+	s.dense[index] = max(s.dense[index], rank)
 }
 
 // nonzero yields the index and rank of each register above zero, in order.

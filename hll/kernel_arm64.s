@@ -52,22 +52,22 @@ loop:
 #define UADALP(bytes, sum) WORD $(0x6e206800 | bytes<<5 | sum)
 
 #define WEIGH(ranks) \
-	VORR  ranks.B16, seen.B16, seen.B16   \
-	VCMEQ zero.B16, ranks.B16, V4.B16     \
-	VSUB  V4.B16, empty.B16, empty.B16    \
-	VSUB  sixteen.B16, ranks.B16, V5.B16  \
-	VTBL  ranks.B16, [upper.B16], V6.B16  \
-	VTBL  ranks.B16, [lower.B16], V7.B16  \
-	VTBL  V5.B16, [upper.B16], V8.B16     \
-	VTBL  V5.B16, [lower.B16], V9.B16     \
-	UADALP(6, 19)                         \
-	UADALP(7, 18)                         \
-	UADALP(8, 17)                         \
+	VORR  ranks.B16, seen.B16, seen.B16  \
+	VCMEQ zero.B16, ranks.B16, V4.B16    \
+	VSUB  V4.B16, empty.B16, empty.B16   \
+	VSUB  sixteen.B16, ranks.B16, V5.B16 \
+	VTBL  ranks.B16, [upper.B16], V6.B16 \
+	VTBL  ranks.B16, [lower.B16], V7.B16 \
+	VTBL  V5.B16, [upper.B16], V8.B16    \
+	VTBL  V5.B16, [lower.B16], V9.B16    \
+	UADALP(6, 19)                        \
+	UADALP(7, 18)                        \
+	UADALP(8, 17)                        \
 	UADALP(9, 16)
 
 // TOTAL shifts R3 up by a byte, and adds the lanes of sum.
 #define TOTAL(sum) \
-	VUADDLV sum.H8, V0 \
+	VUADDLV sum.H8, V0  \
 	VMOV    V0.S[0], R4 \
 	ADD     R3<<8, R4, R3
 

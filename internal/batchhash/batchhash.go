@@ -26,6 +26,9 @@ import (
 // hashes then fit on the stack.
 const MaxKeys = 256
 
+// FewKeys is the size of batch below which setting up a run costs more than it saves.
+const FewKeys = 8
+
 // A Key is either form of a key.
 type Key interface{ string | []byte }
 

@@ -52,36 +52,36 @@ GLOBL numbers<>(SB), RODATA|NOPTR, $8
 
 // SET_UP needs OUT, STRIDE, and the number of hashes in END.
 #define SET_UP \
-	LEAQ       (OUT)(END*8), END                          \
-	LEAQ       63(SP), SCRATCH                            \
-	ANDQ       $-64, SCRATCH                              \
-	VPTERNLOGQ $0xff, ALL_ONES, ALL_ONES, ALL_ONES        \
-	SPLAT($const_maxVectorKey, LONGEST)                   \
-	SPLAT($32, THIRTY_TWO)                                \
-	VPMOVZXBQ  numbers<>(SB), POINTER_INDEXES             \
-	SPLAT(STRIDE, TEMP)                                   \
-	VPMULUDQ   TEMP, POINTER_INDEXES, POINTER_INDEXES     \
-	VPSRLQ     $3, POINTER_INDEXES, POINTER_INDEXES       \
-	VPSUBQ     ALL_ONES, POINTER_INDEXES, LENGTH_INDEXES  \
-	SPLAT($16, TEMP)                                      \
-	VPTESTMQ   TEMP, POINTER_INDEXES, LATE_POINTERS       \
-	VPTESTMQ   TEMP, LENGTH_INDEXES, LATE_LENGTHS         \
+	LEAQ       (OUT)(END*8), END                         \
+	LEAQ       63(SP), SCRATCH                           \
+	ANDQ       $-64, SCRATCH                             \
+	VPTERNLOGQ $0xff, ALL_ONES, ALL_ONES, ALL_ONES       \
+	SPLAT($const_maxVectorKey, LONGEST)                  \
+	SPLAT($32, THIRTY_TWO)                               \
+	VPMOVZXBQ  numbers<>(SB), POINTER_INDEXES            \
+	SPLAT(STRIDE, TEMP)                                  \
+	VPMULUDQ   TEMP, POINTER_INDEXES, POINTER_INDEXES    \
+	VPSRLQ     $3, POINTER_INDEXES, POINTER_INDEXES      \
+	VPSUBQ     ALL_ONES, POINTER_INDEXES, LENGTH_INDEXES \
+	SPLAT($16, TEMP)                                     \
+	VPTESTMQ   TEMP, POINTER_INDEXES, LATE_POINTERS      \
+	VPTESTMQ   TEMP, LENGTH_INDEXES, LATE_LENGTHS        \
 	KXORB      SKIPPED, SKIPPED, SKIPPED
 
 // TAKE_HEADERS fills AT and LEFT from the next eight headers, which take two vectors
 // if they are strings and three if they are slices. Too long a key counts as empty.
 #define TAKE_HEADERS \
-	VMOVDQU64 (HEADERS), AT                           \
-	VMOVDQA64 AT, LEFT                                \
-	VMOVDQU64 64(HEADERS), Z5                         \
-	LEAQ      (HEADERS)(STRIDE*8), HEADERS            \
-	VMOVDQU64 -64(HEADERS), Z6                        \
-	VPERMT2Q  Z5, POINTER_INDEXES, AT                 \
-	VPERMT2Q  Z5, LENGTH_INDEXES, LEFT                \
-	VPERMQ    Z6, POINTER_INDEXES, LATE_POINTERS, AT  \
-	VPERMQ    Z6, LENGTH_INDEXES, LATE_LENGTHS, LEFT  \
-	VPCMPUQ   $6, LONGEST, LEFT, K1                   \
-	KORB      K1, SKIPPED, SKIPPED                    \
+	VMOVDQU64 (HEADERS), AT                          \
+	VMOVDQA64 AT, LEFT                               \
+	VMOVDQU64 64(HEADERS), Z5                        \
+	LEAQ      (HEADERS)(STRIDE*8), HEADERS           \
+	VMOVDQU64 -64(HEADERS), Z6                       \
+	VPERMT2Q  Z5, POINTER_INDEXES, AT                \
+	VPERMT2Q  Z5, LENGTH_INDEXES, LEFT               \
+	VPERMQ    Z6, POINTER_INDEXES, LATE_POINTERS, AT \
+	VPERMQ    Z6, LENGTH_INDEXES, LATE_LENGTHS, LEFT \
+	VPCMPUQ   $6, LONGEST, LEFT, K1                  \
+	KORB      K1, SKIPPED, SKIPPED                   \
 	VPXORQ    LEFT, LEFT, K1, LEFT
 
 // AT_LEAST and MORE_THAN set K2 to the lanes with so many bytes left.

@@ -17,6 +17,7 @@ TEXT ·bytes(SB), NOSPLIT, $0-16
 	MOVQ p+0(FP), LINE
 	MOVQ n+8(FP), END
 	ADDQ LINE, END
+	ANDQ $-64, LINE // or steps from the middle of a line could miss the last one
 
 loop:
 	PREFETCHT1 (LINE)

@@ -14,6 +14,7 @@ TEXT ·bytes(SB), NOSPLIT, $0-16
 	MOVD p+0(FP), LINE
 	MOVD n+8(FP), END
 	ADD  LINE, END
+	AND  $-64, LINE // or steps from the middle of a line could miss the last one
 
 loop:
 	PRFM (LINE), PLDL2KEEP
