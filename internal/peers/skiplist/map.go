@@ -52,7 +52,7 @@ func fill(keys []int64) *skiplist.Map[int64, int64] {
 	return m
 }
 
-// degree is the size of node at which the peer does best on these rows.
+// degree gives the peer nodes of up to 127 entries, twice its default.
 const degree = 64
 
 func btreeFill(keys []int64) *btree.Map[int64, int64] {
