@@ -17,31 +17,30 @@ import (
 // A Tree has no stored form, so encoding/json gives an error for it.
 type Tree[V any] struct {
 	_ nocopy.Marker
-	treeState[V]
+	treeState
+	root   node[V]  // nothing points to it, so a Tree may be moved
+	latest *node[V] // of the last key added; nil if that is "", or after a deletion
 }
 
-// treeState holds the fields of a Tree, so that a Tree passed by value has its
-// methods too. Its invariants are those of [node], and:
+// treeState is embedded so that a Tree passed by value has its methods too.
+// Its invariants:
 //
 //   - len is the number of nodes that have a value.
-//   - Nothing points to root, so a Tree may be moved.
 //   - version - epoch fits a node's 32-bit stamp whenever a key is added.
-type treeState[V any] struct {
-	root    node[V]
+type treeState struct {
 	len     int
-	version uint64   // rises with each change to the set of keys
-	epoch   uint64   // the version from which the nodes' stamps count
-	latest  *node[V] // of the last key added; nil if that is "", or after a deletion
+	version uint64 // rises with each change to the set of keys
+	epoch   uint64 // the version from which the nodes' stamps count
 }
 
 // String returns a summary, without the keys.
-func (t treeState[V]) String() string { return fmt.Sprintf("trie.Tree{%d keys}", t.len) }
+func (t treeState) String() string { return fmt.Sprintf("trie.Tree{%d keys}", t.len) }
 
 // LogValue gives log/slog the same summary.
-func (t treeState[V]) LogValue() slog.Value { return slog.StringValue(t.String()) }
+func (t treeState) LogValue() slog.Value { return slog.StringValue(t.String()) }
 
 // MarshalText gives an error that matches [errors.ErrUnsupported].
-func (treeState[V]) MarshalText() ([]byte, error) {
+func (treeState) MarshalText() ([]byte, error) {
 	return nil, textform.Refuse("trie", "Tree", "range over All to save it")
 }
 
@@ -242,13 +241,12 @@ func (t *Tree[V]) repair(n *node[V], deleted int) {
 
 // Clear removes every key and releases the memory.
 func (t *Tree[V]) Clear() {
-	t.treeState = treeState[V]{version: t.version + 1, epoch: t.epoch}
+	*t = Tree[V]{treeState: treeState{version: t.version + 1, epoch: t.epoch}}
 }
 
 // Clone returns an independent tree. Values are copied by assignment.
 func (t *Tree[V]) Clone() *Tree[V] {
-	clone := &Tree[V]{treeState: t.treeState}
-	clone.latest = nil
+	clone := &Tree[V]{treeState: t.treeState, root: t.root}
 	// shared holds the clone's nodes that still point to the original's children.
 	for shared := []*node[V]{&clone.root}; len(shared) > 0; {
 		n := shared[len(shared)-1]
