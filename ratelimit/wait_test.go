@@ -94,17 +94,7 @@ func TestWaitForOneKeyDelaysNoOther(t *testing.T) {
 
 func TestGiftsWakeTheWaiter(t *testing.T) {
 	policy, wider := FixedWindow(1, time.Hour), FixedWindow(2, time.Hour)
-	for name, gift := range map[string]func(*Limiter, *Keyed[string]) error{
-		"Adjust": func(l *Limiter, k *Keyed[string]) error { return errors.Join(l.Adjust(-1), k.Adjust("k", -1)) },
-		"SetPolicies": func(l *Limiter, k *Keyed[string]) error {
-			return errors.Join(l.SetPolicies(wider), k.SetPolicies(wider))
-		},
-		"Reset": func(l *Limiter, k *Keyed[string]) error {
-			l.Reset()
-			k.Reset("k")
-			return nil
-		},
-	} {
+	for _, name := range []string{"Adjust", "SetPolicies", "Reset"} {
 		for maxKeys, waiter := range []string{"k", "one that needs k's place"} {
 			synctest.Test(t, func(t *testing.T) {
 				l, keyed, start := testkit.Must(New(policy)), testkit.Must(NewKeyed[string](maxKeys, policy)), time.Now()
@@ -115,7 +105,15 @@ func TestGiftsWakeTheWaiter(t *testing.T) {
 				wg.Go(func() { errs[0] = l.Wait(t.Context(), 1) })
 				wg.Go(func() { errs[1] = keyed.Wait(t.Context(), waiter, 1) })
 				time.Sleep(time.Second)
-				errs[2] = gift(l, keyed)
+				switch name {
+				case "Adjust":
+					errs[2] = errors.Join(l.Adjust(-1), keyed.Adjust("k", -1))
+				case "SetPolicies":
+					errs[2] = errors.Join(l.SetPolicies(wider), keyed.SetPolicies(wider))
+				case "Reset":
+					l.Reset()
+					keyed.Reset("k")
+				}
 				wg.Wait()
 				if err := errors.Join(errs[:]...); err != nil || time.Since(start) != time.Second {
 					t.Errorf("%s, waiting for %s: %v after %v", name, waiter, err, time.Since(start))

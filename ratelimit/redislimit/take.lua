@@ -21,9 +21,15 @@
 
 local key, op = KEYS[1], ARGV[1]
 local BASE = 1e15
+local LAST_TIME = 9e18 -- some 280,000 years on
 local MAX_DELETIONS = 64 -- of stamps at either end of a log, so that no call holds up the server
 
-local function arg(i) return tonumber(ARGV[i]) end
+-- Adding 0 turns digits into a number, in half the time of a call to tonumber.
+local function arg(i) return ARGV[i] + 0 end
+
+-- %d is much the faster, but on a 32-bit server it holds only 32 bits.
+local RECORD = '%s %d %d %d %d %d %d %d %d\n'
+if string.format('%d', 2^32) ~= '4294967296' then RECORD = string.gsub(RECORD, 'd', '.0f') end
 
 -- Pairs and spans.
 
@@ -38,7 +44,7 @@ local function less(aHigh, aLow, bHigh, bLow)
   return aHigh < bHigh or aHigh == bHigh and aLow < bLow
 end
 
-local function spanAt(i) return {arg(i), arg(i + 1), arg(i + 2), arg(i + 3)} end
+local function spanAt(i) return {ARGV[i] + 0, ARGV[i + 1] + 0, ARGV[i + 2] + 0, ARGV[i + 3] + 0} end
 
 local function spanLess(a, b)
   if a[1] ~= b[1] or a[2] ~= b[2] then return less(a[1], a[2], b[1], b[2]) end
@@ -89,17 +95,22 @@ end
 
 -- Stored state.
 
-local function numbers(text, count)
-  local list = {}
-  for digits in string.gmatch(text or '', '%d+') do list[#list + 1] = tonumber(digits) end
-  if #list ~= count then error('DAMAGED state') end
-  return list
+local function parseRecord(text)
+  local a, b, c, d, e, f, g, h = string.match(text, '^(%d+) (%d+) (%d+) (%d+) (%d+) (%d+) (%d+) (%d+)$')
+  if not a then error('DAMAGED state') end
+  return {a + 0, b + 0, c + 0, d + 0, e + 0, f + 0, g + 0, h + 0}
+end
+
+local function parseStamp(text)
+  local time, high, low = string.match(text or '', '^(%d+) (%d+) (%d+)$')
+  if not time then error('DAMAGED state') end
+  return {time + 0, high + 0, low + 0}
 end
 
 local stamps = {}
 local function stamp(name, i) -- its time, and the total before it (pair)
   local field = name .. ':' .. i
-  stamps[field] = stamps[field] or numbers(redis.call('HGET', key, field), 3)
+  stamps[field] = stamps[field] or parseStamp(redis.call('HGET', key, field))
   return stamps[field]
 end
 
@@ -139,8 +150,11 @@ while at <= lastPolicyArg do
   while not records[source] and string.sub(source, -1) == '+' do
     source = string.sub(source, 1, -2) -- a new bucket starts from the next slower one
   end
-  local record = records[source] and numbers(records[source], 8) or {0, 0, 0, 0, 0, 0, 0, 0}
-  policies[#policies + 1] = {name = name, kind = kind, at = at, record = record}
+  local record = records[source] and parseRecord(records[source]) or {0, 0, 0, 0, 0, 0, 0, 0}
+  policies[#policies + 1] = {
+    name = name, kind = kind, at = at, record = record,
+    high = 0, low = 0, newest = 0, blocking = 0, -- a window's use, and the times of two requests
+  }
   incomplete = incomplete or not records[name]
   now = math.max(now, record[2])
   at = at + (kind == 'b' and 11 or 4)
@@ -281,12 +295,12 @@ local function formatRecord(p)
     deleteStamps(p, p.first, first)
     a, b, c, d, e = p.totalHigh, p.totalLow, first, p.stop, p.newest
   end
-  local refilledAt = refill > 0 and now + refill or 0
-  return string.format('%s %.0f %.0f %.0f %.0f %.0f %.0f %.0f %.0f\n', p.name, refilledAt, now, a, b, c, d, e, f), refilledAt
+  local refilledAt = refill > 0 and math.min(now + refill, LAST_TIME) or 0
+  return string.format(RECORD, p.name, refilledAt, now, a, b, c, d, e, f), refilledAt
 end
 
 if change or outdated or stored and redis.call('PTTL', key) == -1 then
-  local lines, written, expiresAt = {string.format('%.0f\n', keepUntil)}, {}, keepUntil
+  local lines, written, expiresAt = {keepUntil == 0 and '0\n' or string.format('%.0f\n', keepUntil)}, {}, keepUntil
   for _, p in ipairs(policies) do
     if not written[p.name] then
       local line, refilledAt = formatRecord(p)
@@ -296,7 +310,7 @@ if change or outdated or stored and redis.call('PTTL', key) == -1 then
     end
   end
   for name, text in pairs(records) do -- those of other limiters
-    local refilledAt = not written[name] and numbers(text, 8)[1]
+    local refilledAt = not written[name] and parseRecord(text)[1]
     if refilledAt and math.max(refilledAt, keepUntil) > clock then
       lines[#lines + 1] = name .. ' ' .. text .. '\n'
       expiresAt = math.max(expiresAt, refilledAt)
@@ -307,11 +321,11 @@ if change or outdated or stored and redis.call('PTTL', key) == -1 then
   for from = 1, #deletions, 1000 do -- unpack has a limit
     redis.call('HDEL', key, unpack(deletions, from, math.min(from + 999, #deletions)))
   end
-  local millis = math.max(0, math.min(math.ceil((expiresAt - clock) / 1000), 9e18))
+  local millis = math.max(0, math.ceil((math.min(expiresAt, LAST_TIME) - clock) / 1000))
   redis.call('PEXPIRE', key, string.format('%.0f', millis)) -- 0 deletes the key
 end
 
-local reply = {took and 1 or 0, now - clock}
+local reply = {took and 1 or 0, now - clock, 0, 0, 0, 0}
 for i, p in ipairs(policies) do
   local j = 4 * i - 1
   if p.kind == 'b' then
