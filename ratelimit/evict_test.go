@@ -66,6 +66,20 @@ func TestDeniedKeyKeepsItsPlace(t *testing.T) {
 	}
 }
 
+// Under a burst of 2, a key that retries all the time has spent only half whenever it may pass.
+func TestKeyDeniedByAllowKeepsItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := testkit.Must(NewKeyed[string](1, TokenBucket(1, time.Second, 2)))
+		for l.Allow("k") {
+			continue
+		}
+		time.Sleep(time.Second)
+		if l.Allow("new") || !l.Allow("k") || l.Allow("k") {
+			t.Error("the key was freed")
+		}
+	})
+}
+
 func TestFloodAtTheCapFreesNobody(t *testing.T) {
 	for _, p := range append(each(1, year), each(1, math.MaxInt64)...) {
 		l := testkit.Must(NewKeyed[int](100, p))

@@ -120,6 +120,36 @@ func TestFutureTimesSpareLiveKeysAndStopNoSweep(t *testing.T) {
 	})
 }
 
+// Whichever new key has the stray time, it must not carry its batch.
+func TestStrayTimesRaiseNoWatermark(t *testing.T) {
+	l, then := testkit.Must(NewKeyed[int](0, FixedWindow(1, time.Hour))), time.Unix(1e9, 0)
+	for key := range 3 * minBatch {
+		at := then.Add(year)
+		if key%100 == 50 {
+			at = then
+		}
+		testkit.Must(l.TakeAt(key, at, 1))
+	}
+	if l.Len() != 3*minBatch {
+		t.Errorf("%d keys were forgotten", 3*minBatch-l.Len())
+	}
+}
+
+// A caller may read the clock, and get the lock only after its key has been swept.
+func TestSlowCallerGainsNothingFromASweep(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := testkit.Must(NewKeyed[string](0, SlidingWindow(1, time.Minute)))
+		l.Allow("k")
+		s, id := l.locate("k")
+		stale := l.now()
+		time.Sleep(time.Minute)
+		testkit.Must(l.Take("other", 0))
+		if l.Len() != 0 || !testkit.Must(l.take(s, "k", id, stale, fromClock, 1)).Allowed || l.Allow("k") {
+			t.Error("the second minute did not have room for exactly one")
+		}
+	})
+}
+
 // Keys cut from long strings, and long keys, must not keep those strings alive.
 func TestMemoryDoesNotFollowKeys(t *testing.T) {
 	type route struct {

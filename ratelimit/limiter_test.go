@@ -232,6 +232,22 @@ func TestSetPoliciesDuringReplay(t *testing.T) {
 	}
 }
 
+func TestOneWindowCarriesOverToTwo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := testkit.Must(New(SlidingWindow(9, 4*time.Second)))
+		for i := range 12 {
+			if i == 4 {
+				must(t, l.SetPolicies(SlidingWindow(9, 4*time.Second), SlidingWindow(7, 4*time.Second)))
+			}
+			l.Allow()
+			if d := l.Peek(); i >= 4 && (d[0].Remaining != 5 || d[1].Remaining != 3) {
+				t.Fatalf("after %d s: %+v", i, d)
+			}
+			time.Sleep(time.Second)
+		}
+	})
+}
+
 // Allow runs without the lock while the policies change under it.
 func TestSetPoliciesLosesNoRequest(t *testing.T) {
 	const limit = 20_000

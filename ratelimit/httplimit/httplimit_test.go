@@ -72,6 +72,14 @@ func TestOwnKeyAndNesting(t *testing.T) {
 	})
 }
 
+func TestHeadersOfForeignMiddleware(t *testing.T) {
+	h := testkit.Must(New(Local(perMinute(9)), Config{}))(teapot)
+	expect(t.Context(), t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		quota{"3", "2", "1"}.writeTo(w.Header())
+		h.ServeHTTP(w, r)
+	}), "192.0.2.1:1", "418 [3] [2] [1] []")
+}
+
 func TestStoreFails(t *testing.T) {
 	const refused = "503 [] [] [] [1]"
 	hang := func(ctx context.Context, _ string, _ int) (ratelimit.Decision, error) {

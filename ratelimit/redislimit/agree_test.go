@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -252,6 +253,51 @@ func operate(t *rapid.T, s *stage, key string) {
 		if want := local.Peek(); err != nil || peekErr != nil || !slices.Equal(got, want) {
 			t.Fatalf("%v: Peek = %+v, %v, %v; the local limiter gave %+v", policies, got, err, peekErr, want)
 		}
+	}
+}
+
+// Each sort of succession, with small numbers and with time passing around the change.
+func TestSuccessionsAgreeWithLocal(t *testing.T) {
+	bucket := func(rate, burst int) ratelimit.Policy { return ratelimit.TokenBucket(rate, time.Minute, burst) }
+	sliding := func(limit int) ratelimit.Policy { return ratelimit.SlidingWindow(limit, time.Minute) }
+	s := newStage(t, programs(t)[0].Start(t))
+	for i, change := range [][2][]ratelimit.Policy{
+		{{bucket(7, 20)}, {bucket(11, 9)}},
+		{{bucket(11, 20)}, {bucket(3, 30)}},
+		{{bucket(7, 20)}, {bucket(13, 20), bucket(7, 30), bucket(17, 9)}},
+		{{bucket(13, 20), bucket(7, 30)}, {bucket(9, 20)}},
+		{{sliding(20)}, {sliding(9), sliding(30)}},
+		{{ratelimit.FixedWindow(20, time.Minute)}, {sliding(9), ratelimit.FixedWindow(9, time.Minute)}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, r, key := t.Context(), testkit.Rand(uint64(i)), strconv.Itoa(i)
+			shared, local := testkit.Must(New(s.do, "succession", change[0]...)), testkit.Must(ratelimit.New(change[0]...))
+			for step := range 60 {
+				time.Sleep(time.Duration(r.IntN(4000)+1) * time.Millisecond)
+				s.now = time.Now()
+				var err error
+				if step == 20 {
+					err = errors.Join(shared.SetPolicies(change[1]...), local.SetPolicies(change[1]...))
+				} else {
+					n := r.IntN(8) - 3
+					err = errors.Join(shared.Adjust(ctx, key, n), local.Adjust(n))
+				}
+				if got, want := testkit.Must(shared.Peek(ctx, key)), local.Peek(); err != nil || !slices.Equal(got, want) {
+					t.Fatalf("%v, step %d: %+v, %v; the local limiter gave %+v", change, step, got, err, want)
+				}
+			}
+		})
+	}
+}
+
+func TestRefundDeletesItsStamps(t *testing.T) {
+	server := programs(t)[0].Start(t)
+	l := testkit.Must(New(server.Send, "p", ratelimit.SlidingWindow(9, time.Hour)))
+	for range 9 {
+		testkit.Must(l.Take(t.Context(), "k", 1))
+	}
+	if err := l.Adjust(t.Context(), "k", -7); err != nil || server.Do("HLEN", "p:v2:k") != "3" {
+		t.Errorf("%v, and %s fields; want the state and 2 stamps", err, server.Do("HLEN", "p:v2:k"))
 	}
 }
 

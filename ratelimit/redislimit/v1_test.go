@@ -132,3 +132,39 @@ func TestStoredVersion1LongLogIsThinned(t *testing.T) {
 		}
 	}
 }
+
+// What was imported and then given back must not come back from the old key.
+func TestStoredVersion1IsImportedOnce(t *testing.T) {
+	server := programs(t)[0].Start(t)
+	takeInVersion1(t, server.Send, "month")
+	ctx, l := t.Context(), testkit.Must(New(server.Send, "api", ratelimit.FixedWindow(1_000_000, 30*24*time.Hour)))
+	expect := func(when string, left int) {
+		t.Helper()
+		got := testkit.Must(l.Peek(ctx, "ann"))[0].Remaining
+		days := testkit.Must(strconv.Atoi(server.Do("TTL", "api:v2:ann"))) / 86400
+		if got != left || days < 29 {
+			t.Errorf("%s: %d left, want %d, and %d days to live", when, got, left, days)
+		}
+	}
+	layouts, names := l.v1Candidates(l.config.Load(), "ann", time.Now())
+	importAlone := func() {
+		if err := l.importV1(ctx, layouts[0], names[0], "api:v2:ann"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	importAlone()
+	if server.Do("TTL", "api:v2:ann") == "-1" {
+		t.Error("a caller that ends after the import leaves a key that never expires")
+	}
+	expect("at first", 1000)
+	if err := l.Reset(ctx, "ann"); err != nil {
+		t.Fatal(err)
+	}
+	expect("after Reset", 1_000_000)
+
+	testkit.Must(testkit.Must(New(server.Send, "api", ratelimit.FixedWindow(1, time.Second))).Take(ctx, "ann", 1))
+	expect("after another limiter's request", 1_000_000)
+
+	importAlone()
+	expect("after a slow caller's import", 1_000_000)
+}
