@@ -22,8 +22,8 @@ var ErrCorrupt = errors.New("redislimit: corrupt state or reply")
 var ruleErrors = &rule.Errors{Invalid: ratelimit.ErrInvalid, TooLarge: ratelimit.ErrTooLarge}
 
 // Do sends args as one command to the node that owns key, and must return by the
-// deadline of ctx. It gives integers as int64, strings as string and arrays as
-// []any, and an error reply as an error that has the server's text.
+// deadline of ctx. It gives integers as int64, strings as string or []byte, arrays
+// as []any, and an error reply as an error that has the server's text.
 type Do = func(ctx context.Context, key string, args []string) (any, error)
 
 // A Limiter applies its policies to each key separately. It holds no counts of its

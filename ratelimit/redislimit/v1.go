@@ -153,7 +153,7 @@ func (l *Limiter) importV1(ctx context.Context, layout *v1Layout, from, to strin
 
 // convert turns the reply of export_v1.lua into the arguments of import_v1.lua.
 func (v *v1Layout) convert(exported []any) (args []string, ok bool) {
-	text, _ := exported[0].(string)
+	text, _ := asText(exported[0])
 	millis, ok := exported[1].(int64)
 	logs := exported[2:]
 	positions := v.positions()
@@ -173,12 +173,15 @@ func (v *v1Layout) convert(exported []any) (args []string, ok bool) {
 		switch r.Kind {
 		case rule.Bucket:
 			fraction := fromPair(old[2], old[3]).Times(r.CommonFactor())
+			if !fraction.Less(denominator(&r)) {
+				return nil, false
+			}
 			rest := strings.Join(appendPairs(nil, fraction, denominator(&r)), " ")
-			record = fmt.Sprint(changedAt, old[0], old[1], " ", rest)
+			record = fmt.Sprintf("%d %d %d %s", changedAt, old[0], old[1], rest)
 		case rule.Fixed:
 			record = fmt.Sprint(changedAt, old[0], old[1], old[2], 0, 0, 0)
 		case rule.Sliding:
-			stamps, ok = logs[0].(string)
+			stamps, ok = asText(logs[0])
 			if !ok {
 				return nil, false
 			}
@@ -188,6 +191,14 @@ func (v *v1Layout) convert(exported []any) (args []string, ok bool) {
 		args = append(args, recordName(&r), record, stamps)
 	}
 	return args, true
+}
+
+func asText(reply any) (text string, ok bool) {
+	if bytes, ok := reply.([]byte); ok {
+		return string(bytes), true
+	}
+	text, ok = reply.(string)
+	return text, ok
 }
 
 // parseNumbers returns nil unless text is decimal numbers with spaces between them.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,20 @@ func takeInVersion1(t *testing.T, do Do, label string) {
 	}
 }
 
+// withBytes gives the strings in an array as []byte, as some clients do.
+func withBytes(do Do) Do {
+	return func(ctx context.Context, key string, args []string) (any, error) {
+		reply, err := do(ctx, key, args)
+		items, _ := reply.([]any)
+		for i, item := range items {
+			if text, ok := item.(string); ok {
+				items[i] = []byte(text)
+			}
+		}
+		return reply, err
+	}
+}
+
 func TestStoredVersion1CarriesOverExactly(t *testing.T) {
 	stack := []ratelimit.Policy{
 		ratelimit.SlidingWindow(5, time.Hour+1), ratelimit.TokenBucket(42, time.Hour, 10), ratelimit.TokenBucket(66, time.Hour, 9),
@@ -79,7 +94,7 @@ func TestStoredVersion1CarriesOverExactly(t *testing.T) {
 			takeInVersion1(t, s.do, "stack")
 			testkit.Must(local.TakeAt(s.now, 2))
 		}
-		shared := testkit.Must(New(s.do, "api", stack...))
+		shared := testkit.Must(New(withBytes(s.do), "api", stack...))
 		for i, left := range []int{1, 6, 5, 96, 6, 3} {
 			if d := testkit.Must(shared.Peek(t.Context(), "ann"))[i]; d.Remaining != left {
 				t.Errorf("%v: %v has %+v, want %d left", program, stack[i], d, left)
@@ -167,4 +182,17 @@ func TestStoredVersion1IsImportedOnce(t *testing.T) {
 
 	importAlone()
 	expect("after a slow caller's import", 1_000_000)
+}
+
+func FuzzVersion1State(f *testing.F) {
+	f.Add("1800000000000000 0 5 0 1 0 2 0 1", int64(9), "1800000000000000 0 0\n")
+	f.Add("1 2 3", int64(-1), "")
+	l := testkit.Must(New(answering(nil, io.EOF), "p", ratelimit.TokenBucket(3, time.Second, 10), ratelimit.SlidingWindow(5, time.Minute)))
+	record := regexp.MustCompile(`^\d+( \d+){6}$`)
+	f.Fuzz(func(t *testing.T, state string, millis int64, stamps string) {
+		args, ok := l.config.Load().v1[0].convert([]any{state, millis, stamps})
+		if ok && (len(args) != 7 || !record.MatchString(args[2]) || !record.MatchString(args[5])) {
+			t.Errorf("%q became %q", state, args)
+		}
+	})
 }
