@@ -154,10 +154,11 @@ func sitemapOutcome(e queue.Entry, body []byte) outcome {
 
 // entriesFor returns a copy of model for each href that is a web address, as
 // many as fit in maxLinkBytes.
-func entriesFor(base string, hrefs []string, model queue.Entry) (found []queue.Entry) {
+func entriesFor(address string, hrefs []string, model queue.Entry) (found []queue.Entry) {
+	base := link.NewBase(address, "utf-8")
 	size := 0
 	for _, href := range hrefs {
-		u, err := link.NewBase(base, "utf-8").Resolve(href)
+		u, err := base.Resolve(href)
 		if err != nil || href == "" {
 			continue
 		}

@@ -27,13 +27,14 @@ var (
 // A Base is what the links of a page are relative to. The zero value resolves
 // only absolute URLs.
 type Base struct {
-	address  string
+	url      *whatwg.Url
 	encoding encoding.Encoding // of queries; nil for UTF-8
 }
 
 // NewBase returns the base for a page at address, in the named charset.
 func NewBase(address, charsetName string) Base {
-	b := Base{address: address}
+	var b Base
+	b.url, _ = whatwg.Parse(address)             // under a bad address, only absolute URLs resolve
 	if !strings.HasPrefix(charsetName, "utf-") { // a page in UTF-16 sends UTF-8 too
 		b.encoding, _ = charset.Lookup(charsetName)
 	}
@@ -53,7 +54,11 @@ func (b Base) Resolve(href string) (*url.URL, error) {
 	if !utf8.ValidString(href) { // as in a Location header: the bytes must survive
 		href = Escape(href)
 	}
-	resolved, err := whatwg.ParseRef(b.address, b.encodeQuery(href))
+	parse := whatwg.Parse
+	if b.url != nil {
+		parse = b.url.Parse
+	}
+	resolved, err := parse(b.encodeQuery(href))
 	if err != nil || resolved.Scheme() != "http" && resolved.Scheme() != "https" {
 		return nil, errNotWeb
 	}
