@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/marrow/marrow/examples/apps/search/internal/link"
 	"github.com/marrow/marrow/examples/apps/search/internal/robots"
+	"github.com/marrow/marrow/internal/testkit"
 )
 
 func TestBreadthFirstAndSeveralAtOnce(t *testing.T) {
@@ -236,4 +238,20 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		}
 	}
 	f.wantRequests(map[string]int{"/robots.txt": 0})
+}
+
+func TestAPauseHoldsBackOneHost(t *testing.T) {
+	busy, free := serve(t, routes{"/": linksTo()}), serve(t, routes{"/": linksTo()})
+	c := newClient(busy.Options)
+	defer c.transport.CloseIdleConnections()
+	c.host(hostOf(busy.url)).pause(time.Hour)
+	if _, err := c.rules(t.Context(), testkit.Must(link.Parse(free.url))); err != nil {
+		t.Error(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := c.rules(ctx, testkit.Must(link.Parse(busy.url))); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("during the pause: %v", err)
+	}
+	busy.wantRequests(map[string]int{"/robots.txt": 0})
 }

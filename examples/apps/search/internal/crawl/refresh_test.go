@@ -196,3 +196,13 @@ func TestRefreshMendsADamagedPage(t *testing.T) {
 	f.index()
 	f.wantFound(map[string]string{"word": "/"})
 }
+
+func TestDraftIsResumedUnderAHigherLimit(t *testing.T) {
+	f := serve(t, routes{"/": linksTo("a"), "/a": linksTo(), "/b": linksTo()})
+	f.Pages = 1
+	f.crawl("/")
+	sitetest.Check(t, os.Mkdir(snapshot.Draft(f.dir), 0o755)) // as a refresh that was killed at once leaves it
+	f.change(routes{"/": linksTo("b")})
+	f.Pages = 10
+	f.crawl("/", "/b")
+}

@@ -1,10 +1,12 @@
 package crawl
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/sitetest"
+	"github.com/marrow/marrow/internal/testkit"
 )
 
 // Both folders are in version 1 of each format.
@@ -26,6 +28,11 @@ func TestStoredInterruptedCrawlGoesOn(t *testing.T) {
 	f.wantFound(old)
 
 	f.crawl("/0", "/1", "/3", "/2", "/4")
+	for _, name := range []string{"queue", "pages-000001"} { // the files that may have been added to
+		if version := testkit.Must(os.ReadFile(filepath.Join(f.dir, name)))[4]; version != 2 {
+			t.Errorf("%s claims version %d", name, version)
+		}
+	}
 	f.wantRequests(map[string]int{"/0": 0, "/1": 0})
 	f.wantFound(old)
 	f.index()

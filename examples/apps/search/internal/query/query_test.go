@@ -271,3 +271,23 @@ func TestComplete(t *testing.T) {
 		t.Errorf("an index without words offers %q", got)
 	}
 }
+
+func TestFormsAddUp(t *testing.T) {
+	// Ten of another form weigh as much as seven of the one typed.
+	mixed := "backup" + strings.Repeat(" backups", 10)
+	typed := "backup" + strings.Repeat(" backup", 7) + " x x x"
+	e := engineOf(t, "", "<title>"+mixed+"</title>", "<title>"+typed+"</title>")
+	hits, _, err := e.Rank("backup", 2)
+	if err != nil || len(hits) != 2 || hits[0].Score-hits[1].Score > 1e-5 {
+		t.Errorf("%v, %v", hits, err)
+	}
+}
+
+func TestUnlistedPagesChangeNoScore(t *testing.T) {
+	pages := []string{"hash table", "hash of a list"}
+	padded := append(slices.Clone(pages), pages[0], "<meta name=robots content=noindex>hash hash hash hash hash")
+	want, _, _ := engineOf(t, "", pages...).Rank("hash", 10)
+	if got, _, _ := engineOf(t, "", padded...).Rank("hash", 10); len(got) != 2 || !slices.Equal(got, want) {
+		t.Errorf("%v, want %v", got, want)
+	}
+}
