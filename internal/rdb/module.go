@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/marrow/marrow/internal/memlimit"
+	"github.com/marrow/marrow/internal/view"
 )
 
 // The body of a module's value is a length that names the module and its
@@ -65,6 +68,16 @@ func (m ModuleReader) Bytes() []byte { return m.field(tagString).Bytes() }
 // OwnedBytes is like [Reader.OwnedBytes].
 func (m ModuleReader) OwnedBytes() []byte { return m.field(tagString).OwnedBytes() }
 
+// Holds reports whether the unread part is long enough for n more fields, and
+// fails if not. Ask it before allocating by a count that the payload claims.
+func (m ModuleReader) Holds(n uint64) bool {
+	const smallestField = 2 // a tag and a length
+	if n > uint64(len(m.r.body)/smallestField) {
+		m.r.Fail(m.r.errs.Corrupt, "%d fields cannot fit in %d bytes", n, len(m.r.body))
+	}
+	return m.r.err == nil
+}
+
 // Fail is like [Reader.Fail].
 func (m ModuleReader) Fail(sentinel error, format string, args ...any) {
 	m.r.Fail(sentinel, format, args...)
@@ -91,20 +104,44 @@ func NewModuleWriter(w io.Writer, id uint64) *ModuleWriter {
 	return &ModuleWriter{w: w, pending: AppendLength([]byte{TypeModule}, id)}
 }
 
+// writeSize is how many bytes of small fields are gathered for one write.
+const writeSize = 4 << 10
+
 // Uint writes an unsigned integer.
-func (m *ModuleWriter) Uint(v uint64) { m.pending = AppendLength(append(m.pending, tagUint), v) }
+func (m *ModuleWriter) Uint(v uint64) {
+	m.startField(tagUint)
+	m.pending = AppendLength(m.pending, v)
+}
 
 // Float64 writes a double.
 func (m *ModuleWriter) Float64(v float64) {
-	m.pending = AppendFloat64(append(m.pending, tagFloat64), v)
+	m.startField(tagFloat64)
+	m.pending = AppendFloat64(m.pending, v)
 }
 
-// Bytes writes a string, without copying it.
+// Bytes writes a string, as a server does with compression off. It does not copy a
+// long one.
 func (m *ModuleWriter) Bytes(b []byte) {
-	m.pending = AppendLength(append(m.pending, tagString), uint64(len(b)))
-	m.write(m.pending)
-	m.write(b)
-	m.pending = m.pending[:0]
+	if len(b) < writeSize {
+		m.startField(tagString)
+		m.pending = AppendString(m.pending, view.String(b))
+		return
+	}
+	m.StartBytes(uint64(len(b)))
+	m.Put(b)
+}
+
+// StartBytes starts a string of size bytes, which calls of Put must then supply. It
+// serves a string that is made a piece at a time.
+func (m *ModuleWriter) StartBytes(size uint64) {
+	m.startField(tagString)
+	m.pending = AppendLength(m.pending, size)
+}
+
+// Put writes the next piece of the string that StartBytes started.
+func (m *ModuleWriter) Put(piece []byte) {
+	m.flush()
+	m.write(piece)
 }
 
 // Close ends the payload, and returns the bytes written and the first error.
@@ -114,21 +151,36 @@ func (m *ModuleWriter) Close() (int64, error) {
 	return m.n, m.err
 }
 
+func (m *ModuleWriter) startField(tag byte) {
+	if len(m.pending) >= writeSize {
+		m.flush()
+	}
+	m.pending = append(m.pending, tag)
+}
+
+func (m *ModuleWriter) flush() {
+	m.write(m.pending)
+	m.pending = m.pending[:0]
+}
+
 func (m *ModuleWriter) write(b []byte) {
-	if m.err != nil {
+	if m.err != nil || len(b) == 0 {
 		return
 	}
 	n, err := m.w.Write(b)
 	if err == nil && n < len(b) {
 		err = io.ErrShortWrite
 	}
-	m.n, m.crc, m.err = m.n+int64(n), Checksum(m.crc, b), err
+	m.n += int64(n)
+	m.crc = Checksum(m.crc, b)
+	m.err = err
 }
 
 // ScanModule reads the payload of one module's value from src, and not a byte
 // more. It follows only the framing, and leaves all else to [OpenModule]. It
-// takes memory as the bytes arrive, and refuses more than limit of them. n is
-// the number of bytes read, also after an error.
+// takes memory as the bytes arrive, and refuses more than limit of them, or than
+// the process's memory limit leaves. n is the number of bytes read, also after an
+// error.
 //
 // A stream that ends early gives errs.Corrupt, which also matches [io.EOF] if
 // the stream held nothing.
@@ -144,7 +196,8 @@ func ScanModule(src io.Reader, limit uint64, errs *Errors) (payload []byte, n in
 	for tag := s.byte(); tag != tagEnd && s.err == nil; tag = s.byte() {
 		s.field(tag)
 	}
-	if s.take(FooterSize); s.err != nil {
+	s.take(FooterSize)
+	if s.err != nil {
 		return nil, s.n, s.err
 	}
 	return bytes.Join(append(s.full, s.piece), nil), s.n, nil
@@ -210,23 +263,28 @@ func (s *scanner) length(first byte) uint64 {
 }
 
 func (s *scanner) byte() byte {
-	if s.take(1); s.err != nil {
+	s.take(1)
+	if s.err != nil {
 		return 0
 	}
 	return s.piece[len(s.piece)-1]
 }
 
+// take reads n more bytes into the pieces.
 func (s *scanner) take(n uint64) {
 	if s.err == nil && n > s.limit-uint64(s.n) {
 		s.err = fmt.Errorf("%w: the payload is longer than %d bytes", s.errs.TooLarge, s.limit)
 	}
 	for n > 0 && s.err == nil {
 		if len(s.piece) == cap(s.piece) {
-			s.full, s.piece = append(s.full, s.piece), make([]byte, 0, min(max(s.n, 512), 64<<10))
+			s.nextPiece()
+			continue
 		}
-		room := s.piece[len(s.piece):cap(s.piece)]
-		got, err := io.ReadFull(s.src, room[:min(n, uint64(len(room)))])
-		s.piece, s.n, n = s.piece[:len(s.piece)+got], s.n+int64(got), n-uint64(got)
+		free := s.piece[len(s.piece):cap(s.piece)]
+		got, err := io.ReadFull(s.src, free[:min(n, uint64(len(free)))])
+		s.piece = s.piece[:len(s.piece)+got]
+		s.n += int64(got)
+		n -= uint64(got)
 		switch {
 		case err == nil:
 		case errors.Is(err, io.EOF) && s.n == 0:
@@ -237,4 +295,17 @@ func (s *scanner) take(n uint64) {
 			s.err = err
 		}
 	}
+}
+
+// nextPiece starts an empty piece, if memory is left both for it and for the copy
+// that joins all the pieces in the end.
+func (s *scanner) nextPiece() {
+	const smallest, largest = 512, 64 << 10
+	size := min(max(s.n, smallest), largest)
+	if !memlimit.Allows(uint64(s.n + 2*size)) {
+		s.err = fmt.Errorf("%w: a payload of over %d bytes would pass the memory limit", s.errs.TooLarge, s.n)
+		return
+	}
+	s.full = append(s.full, s.piece)
+	s.piece = make([]byte, 0, size)
 }
