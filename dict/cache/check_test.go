@@ -107,7 +107,7 @@ func (s *shard[K, V]) checkOrder() error {
 			switch {
 			case linked > s.len() || slot.entry == nil || order.nodes[order.nodes[node].next].prev != node:
 				return errors.New("the lists are broken")
-			case s.policy == s3FIFO && int32(slot.queue) != list, s.policy != s3FIFO && list < s.ranking.lowest:
+			case s.policy == s3FIFO && slot.queued.queue() != list, s.policy != s3FIFO && list < s.ranking.lowest:
 				return errors.New("a slot is in the wrong list")
 			case s.policy == s3FIFO:
 				cost[list] += slot.cost

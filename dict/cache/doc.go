@@ -16,9 +16,11 @@
 //	              unused   comes back|  unused
 //	                +-----------> ghosts <+
 //
-// Unlike the paper's, the small queue has no fixed length. It takes from 5% to 80% of
-// the cache, by which queue's ghosts come back more. A hit only raises a small
-// counter in its entry, so [Cache.Get] and a GetOrLoad that hits wait for no lock.
+// Two of the paper's constants follow the traffic here. The small queue takes from 5%
+// to 80% of the cache, by which queue's ghosts come back more. And "soon" depends on
+// how fast the main queue turns over. A hit only raises a small counter in its entry,
+// so [Cache.Get] and a GetOrLoad that hits wait for no lock.
+//
 // [LRU] and [LFU] evict in an order that is easier to predict, but their reads lock.
 //
 // # Costs

@@ -1,15 +1,12 @@
 package cache
 
-import (
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // A fifo is the order of eviction under the zero Policy. The package's overview
-// draws it. Its methods are given the shard's slots.
+// draws it. Its methods are given the shard's slots, and how many entries they hold.
 //
 // Invariants:
-//   - A linked slot is in the queue that it names, oldest first.
+//   - A linked slot is in the queue that its stamp names, oldest first.
 //   - cost holds the total of each queue's slots.
 //   - smallShare is from minSmallShare to maxSmallShare.
 type fifo[K comparable, V any] struct {
@@ -19,6 +16,7 @@ type fifo[K comparable, V any] struct {
 	ghosts     ghosts
 }
 
+// The two queues, as indexes.
 const (
 	smallQueue = iota
 	mainQueue
@@ -41,26 +39,27 @@ func (e *entry[K, V]) countUse() {
 	}
 }
 
-// add queues the slot of a new key: in the main queue if the key was evicted not
-// long ago, and otherwise in the small one.
+// add queues the slot of a new key: in the small queue, unless its ghost speaks for it.
 func (f *fifo[K, V]) add(slots []slot[K, V], i int32, entries int) {
 	f.queues.include(i)
-	slots[i].queue = smallQueue
-	if queue, age, ok := f.ghosts.take(slots[i].hash); ok && age < entries {
-		slots[i].queue = mainQueue
-		f.adapt(queue, age, entries)
+	evictedBy, age, isGhost := f.ghosts.take(slots[i].hash)
+	switch {
+	case !isGhost:
+		f.push(slots, i, smallQueue)
+	case age < max(entries/10, 2):
+		f.lengthen(evictedBy, entries)
+		f.push(slots, i, mainQueue)
+	case age < f.readmissionAge(slots, evictedBy, entries):
+		f.push(slots, i, mainQueue)
+	default:
+		f.push(slots, i, smallQueue)
 	}
-	f.push(slots, i)
 }
 
-// adapt learns from a key that came back after a queue had evicted it, and age
-// others since. If those were few, a slightly longer queue would have had a hit, so
-// that queue gains one entry's share from the other. The shares come to rest where
-// more room would do each queue the same good.
-func (f *fifo[K, V]) adapt(queue uint8, age, entries int) {
-	if age >= max(entries/10, 2) {
-		return
-	}
+// lengthen gives a queue one entry's share from the other, because a key that it had
+// just evicted came back: a slightly longer queue would have had a hit. The shares
+// come to rest where more room would do each queue the same good.
+func (f *fifo[K, V]) lengthen(queue int32, entries int) {
 	step := 1 / float64(entries)
 	if queue == smallQueue {
 		f.smallShare = min(f.smallShare+step, maxSmallShare)
@@ -69,15 +68,34 @@ func (f *fifo[K, V]) adapt(queue uint8, age, entries int) {
 	}
 }
 
-// push links slot i at the back of the queue that it names.
-func (f *fifo[K, V]) push(slots []slot[K, V], i int32) {
-	f.queues.pushBack(int32(slots[i].queue), i)
-	f.cost[slots[i].queue] += slots[i].cost
+// readmissionAge returns the age below which a ghost of a queue goes to the main one.
+//
+// A key that the small queue evicted is worth a place if it would be used again
+// well before it reached the front, where the slot that is there shows how long that
+// takes. So a main queue that turns over fast admits few, and keys that come round in
+// a loop too long for the cache do not keep pushing each other out. A key that the
+// main queue evicted has had that chance already, and must come back soon.
+func (f *fifo[K, V]) readmissionAge(slots []slot[K, V], evictedBy int32, entries int) int {
+	switch {
+	case evictedBy == mainQueue:
+		return entries / 4
+	case f.queues.isEmpty(mainQueue):
+		return entries
+	}
+	front := slots[f.queues.front(mainQueue)].queued
+	return front.age(f.ghosts.clocks[smallQueue]) / 2
+}
+
+// push links slot i at the back of a queue.
+func (f *fifo[K, V]) push(slots []slot[K, V], i, queue int32) {
+	slots[i].queued = newStamp(f.ghosts.clocks[smallQueue], queue)
+	f.queues.pushBack(queue, i)
+	f.cost[queue] += slots[i].cost
 }
 
 func (f *fifo[K, V]) remove(slots []slot[K, V], i int32) {
 	f.queues.remove(i)
-	f.cost[slots[i].queue] -= slots[i].cost
+	f.cost[slots[i].queued.queue()] -= slots[i].cost
 }
 
 // victim returns the slot to evict, and remembers its key as a ghost. There must be
@@ -88,7 +106,7 @@ func (f *fifo[K, V]) victim(slots []slot[K, V], entries int) int32 {
 	// counts as fast as they fall. They must not hold up a writer for ever.
 	for chances := int64(entries) * (maxFIFOUses + 1); ; chances-- {
 		queue := f.queueToEvict()
-		i := f.queues.front(int32(queue))
+		i := f.queues.front(queue)
 		e := slots[i].entry
 		uses := e.uses.Load()
 		if uses == 0 || chances == 0 {
@@ -101,14 +119,13 @@ func (f *fifo[K, V]) victim(slots []slot[K, V], entries int) int32 {
 			e.uses.Store(uses - 1)
 		}
 		f.remove(slots, i)
-		slots[i].queue = mainQueue
-		f.push(slots, i)
+		f.push(slots, i, mainQueue)
 	}
 }
 
 // queueToEvict returns a queue that is not empty, since the share is above 0 and
 // below 1, and every entry has a cost.
-func (f *fifo[K, V]) queueToEvict() uint8 {
+func (f *fifo[K, V]) queueToEvict() int32 {
 	if float64(f.cost[smallQueue]) >= f.smallShare*float64(f.cost[smallQueue]+f.cost[mainQueue]) {
 		return smallQueue
 	}
@@ -120,60 +137,4 @@ func (f *fifo[K, V]) clone() fifo[K, V] {
 	c.queues = f.queues.clone()
 	c.ghosts.buckets = slices.Clone(f.ghosts.buckets)
 	return c
-}
-
-// ghosts remembers the keys that were evicted lately, by their hashes alone. In
-// place of a queue, each ghost has a serial number from which its age follows, so
-// nothing has to remove the old ones: a new ghost overwrites the oldest in its
-// bucket. To forget a key early, or mistake one for another, only misplaces one entry.
-type ghosts struct {
-	buckets [][8]ghost // none or a power of two of them, a cache line each
-	evicted [2]uint32  // by each queue, in steps of 2, wrapping round
-}
-
-type ghost struct {
-	hash   uint32 // 0 if there is no ghost here
-	serial uint32 // its queue's count of evictions, with the queue in the lowest bit
-}
-
-func (g *ghosts) bucket(hash uint32) *[8]ghost { return &g.buckets[int(hash)&(len(g.buckets)-1)] }
-
-// age returns how many keys the ghost's queue has evicted after it.
-func (g *ghosts) age(old ghost) uint32 { return (g.evicted[old.serial&1] - old.serial&^1) / 2 }
-
-// add records a key that queue evicts from a shard of so many entries.
-func (g *ghosts) add(hash uint32, queue uint8, entries int) {
-	// Each queue's ghosts count for as many evictions as there are entries. The
-	// table grows seldom, and starts afresh when it does.
-	if needed := (2*entries + 7) / 8; len(g.buckets) < needed {
-		g.buckets = make([][8]ghost, 1<<bits.Len(uint(needed-1)))
-	}
-	bucket := g.bucket(hash)
-	// Pack each ghost's age above its index, so that the greatest is found
-	// without a branch.
-	var oldest uint64
-	for i, old := range bucket {
-		age := uint64(g.age(old))
-		if old.hash == 0 {
-			age = 1 << 32
-		}
-		oldest = max(oldest, age<<3|uint64(i))
-	}
-	g.evicted[queue] += 2
-	bucket[oldest&7] = ghost{hash, g.evicted[queue] | uint32(queue)}
-}
-
-// take forgets the ghost of a key, and returns its queue and its age.
-func (g *ghosts) take(hash uint32) (queue uint8, age int, ok bool) {
-	if len(g.buckets) == 0 {
-		return 0, 0, false
-	}
-	bucket := g.bucket(hash)
-	for i, old := range bucket {
-		if old.hash == hash {
-			bucket[i] = ghost{}
-			return uint8(old.serial & 1), int(g.age(old)), true
-		}
-	}
-	return 0, 0, false
 }

@@ -10,7 +10,7 @@ import "github.com/marrow/marrow/internal/prefetch"
 // addresses in it are needed.
 func (s *shard[K, V]) prefetchVictims() {
 	const lookahead = 2
-	order, list := &s.fifo.queues, int32(s.fifo.queueToEvict())
+	order, list := &s.fifo.queues, s.fifo.queueToEvict()
 	if s.policy != s3FIFO {
 		order, list = &s.ranking.lists, s.ranking.lowest
 	}

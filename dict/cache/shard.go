@@ -45,11 +45,11 @@ type shard[K comparable, V any] struct {
 
 // A slot is the part of a cached value that only writers need.
 type slot[K comparable, V any] struct {
-	entry *entry[K, V]  // nil if the slot is vacant
-	timer time.Duration // when the slot's timer is due, or never; outlives the entry
-	cost  int
-	hash  uint32
-	queue uint8 // for S3-FIFO: smallQueue or mainQueue
+	entry  *entry[K, V]  // nil if the slot is vacant
+	timer  time.Duration // when the slot's timer is due, or never; outlives the entry
+	cost   int
+	hash   uint32
+	queued stamp // for S3-FIFO: its queue, and when it was pushed by the small queue's clock
 }
 
 type keyValue[K comparable, V any] struct {
@@ -277,7 +277,7 @@ func (s *shard[K, V]) changeCost(i int32, cost int, now time.Duration) {
 	s.reserve(cost-s.slots[i].cost, now)
 	s.slots[i].cost = cost
 	if s.policy == s3FIFO {
-		s.fifo.push(s.slots, i)
+		s.fifo.push(s.slots, i, s.slots[i].queued.queue())
 	} else {
 		s.ranking.push(i)
 	}
