@@ -15,7 +15,8 @@ var ErrInvalid = errors.New("cache: invalid configuration")
 // The zero Policy is the one to pick unless you need an exact order. It is an
 // S3-FIFO that adapts to its traffic, as the package's overview explains: keys
 // that are wanted once leave quickly, and popular ones stay. It is the only
-// policy under which reads take no lock.
+// policy under which reads take no lock. It remembers about twice as many keys as
+// it holds, so like the others it gets no hits from a loop over many more than that.
 type Policy int
 
 const (

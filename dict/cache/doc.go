@@ -9,12 +9,13 @@
 // are All You Need for Cache Eviction", 2023). Most keys are wanted only once, so a
 // new key is tried out in a small queue, and reaches the main queue only if it is
 // used there. Evicted keys leave a ghost, which is just their hash, and a key that
-// comes back soon goes straight to the main queue:
+// the small queue evicted goes straight to the main queue if it comes back soon:
 //
 //	new key --> [ small ] --used--> [ main ] --used--> round again
 //	                |                ^    |
-//	              unused   comes back|  unused
-//	                +-----------> ghosts <+
+//	              unused             |  unused
+//	                v                |    v
+//	              ghost --back soon--+  ghost
 //
 // Two of the paper's constants follow the traffic here. The small queue takes from 5%
 // to 80% of the cache, by which queue's ghosts come back more. And "soon" depends on

@@ -39,21 +39,22 @@ func (e *entry[K, V]) countUse() {
 	}
 }
 
-// add queues the slot of a new key: in the small queue, unless its ghost speaks for it.
+// add queues the slot of a new key. That is in the small queue, unless the small
+// queue evicted the key too early. A key that the main queue evicted has had its
+// chance there, and starts over.
 func (f *fifo[K, V]) add(slots []slot[K, V], i int32, entries int) {
 	f.queues.include(i)
-	evictedBy, age, isGhost := f.ghosts.take(slots[i].hash)
-	switch {
-	case !isGhost:
-		f.push(slots, i, smallQueue)
-	case age < max(entries/10, 2):
-		f.lengthen(evictedBy, entries)
-		f.push(slots, i, mainQueue)
-	case age < f.readmissionAge(slots, evictedBy, entries):
-		f.push(slots, i, mainQueue)
-	default:
-		f.push(slots, i, smallQueue)
+	queue := int32(smallQueue)
+	if evictedBy, age, ok := f.ghosts.take(slots[i].hash); ok {
+		nearMiss := age < max(entries/10, 2)
+		if nearMiss {
+			f.lengthen(evictedBy, entries)
+		}
+		if evictedBy == smallQueue && (nearMiss || f.wouldHitInMain(slots, age)) {
+			queue = mainQueue
+		}
 	}
+	f.push(slots, i, queue)
 }
 
 // lengthen gives a queue one entry's share from the other, because a key that it had
@@ -68,22 +69,16 @@ func (f *fifo[K, V]) lengthen(queue int32, entries int) {
 	}
 }
 
-// readmissionAge returns the age below which a ghost of a queue goes to the main one.
-//
-// A key that the small queue evicted is worth a place if it would be used again
-// well before it reached the front, where the slot that is there shows how long that
-// takes. So a main queue that turns over fast admits few, and keys that come round in
-// a loop too long for the cache do not keep pushing each other out. A key that the
-// main queue evicted has had that chance already, and must come back soon.
-func (f *fifo[K, V]) readmissionAge(slots []slot[K, V], evictedBy int32, entries int) int {
-	switch {
-	case evictedBy == mainQueue:
-		return entries / 4
-	case f.queues.isEmpty(mainQueue):
-		return entries
+// wouldHitInMain reports whether a key that comes back at this age would be used
+// again well before it reached the front of the main queue. The slot that is there
+// shows how long that takes. So a main queue that turns over fast admits few, and keys
+// that come round in a loop too long for the cache do not keep pushing each other out.
+func (f *fifo[K, V]) wouldHitInMain(slots []slot[K, V], age int) bool {
+	if f.queues.isEmpty(mainQueue) {
+		return true
 	}
 	front := slots[f.queues.front(mainQueue)].queued
-	return front.age(f.ghosts.clocks[smallQueue]) / 2
+	return age < front.age(f.ghosts.clocks[smallQueue])/2
 }
 
 // push links slot i at the back of a queue.

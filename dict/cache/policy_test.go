@@ -70,11 +70,11 @@ func TestLFUWithCostsFadesByItsEntries(t *testing.T) {
 }
 
 func TestKeyThatComesBackSoonSkipsTheSmallQueue(t *testing.T) {
-	for between, want := range map[int]bool{105: true, 400: false} {
+	for between, want := range map[int]bool{105: true, 2000: false} {
 		c := testkit.Must(New[int, int](Config{Capacity: 100}))
 		hits(c, 0, between)
 		hits(c, 0, 1)
-		hits(c, 1000, 2000)
+		hits(c, 5000, 6000)
 		if _, kept := c.Get(0); kept != want {
 			t.Errorf("back after %d keys, it outlasted a scan: %v", between, kept)
 		}
@@ -132,5 +132,34 @@ func TestShardsCostNoHits(t *testing.T) {
 	c := testkit.Must(New[int, int](config))
 	if split := hitRate(c, requests); len(c.shards) == 1 || split < whole-0.2 {
 		t.Errorf("%.2f%% hit in %d shards, and %.2f%% in one", split, len(c.shards), whole)
+	}
+}
+
+// A loop among other traffic is too long to be cached by recency, but it fits.
+func TestLongLoopGetsIntoTheMainQueue(t *testing.T) {
+	requests := zipf(10_000, 60_000)
+	r := testkit.Rand(2)
+	for i := range requests {
+		switch i % 3 {
+		case 0:
+			requests[i] = -1 - i/3%500
+		case 1:
+			requests[i] = 1<<20 + r.IntN(1<<30)
+		}
+	}
+	lru := hitRate(testkit.Must(New[int, int](Config{Capacity: 800, Policy: LRU})), requests)
+	if got := hitRate(testkit.Must(New[int, int](Config{Capacity: 800})), requests); got < lru+20 {
+		t.Errorf("%.1f%% hit, and under LRU %.1f%%", got, lru)
+	}
+}
+
+// No policy can keep all of a loop longer than the cache, but it can keep a part.
+func TestLoopLongerThanTheCacheDoesNotThrash(t *testing.T) {
+	requests := make([]int, 30_000)
+	for i := range requests {
+		requests[i] = i % 1000
+	}
+	if got := hitRate(testkit.Must(New[int, int](Config{Capacity: 800})), requests); got < 60 {
+		t.Errorf("%.1f%% hit", got)
 	}
 }
