@@ -104,7 +104,7 @@ func (f *fifo[K, V]) victim(slots []slot[K, V], entries int) int32 {
 		i := f.queues.front(queue)
 		e := slots[i].entry
 		uses := e.uses.Load()
-		if uses == 0 || chances == 0 {
+		if uses < f.usesToStay(queue, entries) || chances == 0 {
 			f.ghosts.add(slots[i].hash, queue, entries)
 			return i
 		}
@@ -118,10 +118,27 @@ func (f *fifo[K, V]) victim(slots []slot[K, V], entries int) int32 {
 	}
 }
 
+// usesToStay returns how many uses save the entry at the front of a queue. In a cache
+// of few entries, the small queue is so short that one use is often just the echo of
+// the first request, such as a double click. There it takes two, unless the main queue
+// is well short of its share, so that nothing need leave it.
+func (f *fifo[K, V]) usesToStay(queue int32, entries int) uint32 {
+	const fewEntries, slack = 512, 0.05
+	if queue == smallQueue && entries <= fewEntries && !f.smallHolds(f.smallShare+slack) {
+		return 2
+	}
+	return 1
+}
+
+// smallHolds reports whether the small queue has at least this share of the cost.
+func (f *fifo[K, V]) smallHolds(share float64) bool {
+	return float64(f.cost[smallQueue]) >= share*float64(f.cost[smallQueue]+f.cost[mainQueue])
+}
+
 // queueToEvict returns a queue that is not empty, since the share is above 0 and
 // below 1, and every entry has a cost.
 func (f *fifo[K, V]) queueToEvict() int32 {
-	if float64(f.cost[smallQueue]) >= f.smallShare*float64(f.cost[smallQueue]+f.cost[mainQueue]) {
+	if f.smallHolds(f.smallShare) {
 		return smallQueue
 	}
 	return mainQueue

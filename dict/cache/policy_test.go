@@ -85,8 +85,9 @@ func TestUsedEntryGoesRoundTheMainQueue(t *testing.T) {
 	c := testkit.Must(New[int, int](Config{Capacity: 100}))
 	hits(c, 0, 1)
 	for key := 1; key < 2000; key++ {
-		hits(c, key, key+1)
-		hits(c, key, key+1) // so every key reaches the main queue
+		for range 3 { // so every key reaches the main queue
+			hits(c, key, key+1)
+		}
 		if key%20 == 0 && hits(c, 0, 1) == 0 && key > 200 {
 			t.Fatalf("a key in steady use was evicted by key %d", key)
 		}
@@ -161,5 +162,30 @@ func TestLoopLongerThanTheCacheDoesNotThrash(t *testing.T) {
 	}
 	if got := hitRate(testkit.Must(New[int, int](Config{Capacity: 800})), requests); got < 60 {
 		t.Errorf("%.1f%% hit", got)
+	}
+}
+
+func TestUsesThatPromoteAnEntry(t *testing.T) {
+	for _, test := range []struct {
+		capacity, uses int
+		mainIsFull     bool
+		want           bool
+	}{
+		{100, 1, false, true}, {100, 1, true, false}, {100, 2, true, true}, {1000, 1, true, true}, {1000, 0, true, false},
+	} {
+		c := testkit.Must(New[int, int](Config{Capacity: test.capacity}))
+		if test.mainIsFull {
+			for range 3 {
+				hits(c, 1, test.capacity+1)
+			}
+			hits(c, 10_000, 20_000)
+		}
+		for range 1 + test.uses {
+			hits(c, 0, 1)
+		}
+		hits(c, 20_000, 30_000)
+		if _, kept := c.Get(0); kept != test.want {
+			t.Errorf("%+v: kept through a scan: %v", test, kept)
+		}
 	}
 }
