@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -389,6 +390,43 @@ func TestTextForms(t *testing.T) {
 	for _, text := range []string{`""`, `{}`} {
 		if err := json.Unmarshal([]byte(text), c); err == nil || c.Len() != 1 {
 			t.Errorf("%s was accepted", text)
+		}
+	}
+}
+
+func TestValueThatCannotFitEvictsOnlyItself(t *testing.T) {
+	var evicted []int
+	c := testkit.Must(NewWith(Config{Capacity: 10}, Hooks[string, int]{
+		Cost:    func(_ string, cost int) int { return cost },
+		OnEvict: func(_ string, value int) { evicted = append(evicted, value) },
+	}))
+	c.Set("other", 3)
+	c.Set("k", 4)
+	c.Set("k", 11)
+	loaded, err := c.GetOrLoad(t.Context(), "k", func(context.Context, string) (int, error) { return 12, nil })
+	if _, ok := c.Get("other"); !ok || c.Len() != 1 || loaded != 12 || err != nil || !slices.Equal(evicted, []int{11, 12}) {
+		t.Errorf("loaded %d, %v; evicted %v, and left %v", loaded, err, evicted, c)
+	}
+}
+
+func TestShorterAndShorterTTLsDoNotPileUpTimers(t *testing.T) {
+	c := testkit.Must(New[int, int](Config{Capacity: 10}))
+	for hours := time.Duration(100); hours > 0; hours-- {
+		c.SetWithTTL(1, 1, hours*time.Hour)
+	}
+	if err := c.check(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCloneEvictsAsTheOriginalWould(t *testing.T) {
+	requests := zipf(2000, 10_000)
+	for _, policy := range policies {
+		c := testkit.Must(New[int, int](Config{Capacity: 100, Policy: policy}))
+		hitRate(c, requests)
+		clone := c.Clone()
+		if want, got := hitRate(c, requests), hitRate(clone, requests); got != want || c.Stats() != clone.Stats() {
+			t.Errorf("policy %d: the original hit %v%%, and the clone %v%%", policy, want, got)
 		}
 	}
 }

@@ -411,3 +411,32 @@ func TestPanicThatNobodyWaitsForIsNotSwallowed(t *testing.T) {
 		}
 	}
 }
+
+// These play out races that are too narrow to hit by chance.
+
+func TestCallerThatJustMissedAStoreDoesNotLoad(t *testing.T) {
+	withCache(t, func(t *testing.T, c *Cache[string, string]) {
+		s, hash := c.locate("k")
+		c.Set("k", "set")
+		if value, err := c.loadMissing(t.Context(), s, "k", hash, slow("older")); value != "set" || err != nil {
+			t.Errorf("got %q, %v", value, err)
+		}
+	})
+}
+
+func TestCallerCannotLeaveAPanicBehind(t *testing.T) {
+	withCache(t, func(t *testing.T, c *Cache[string, string]) {
+		only := ask(t.Context(), c, func(context.Context, string) (string, error) {
+			time.Sleep(time.Second)
+			panic("boom")
+		})
+		s := &c.shards[0]
+		s.mu.Lock()
+		f := s.newestLoad("k")
+		s.mu.Unlock()
+		expect(t, only, answer{panicked: "boom"})
+		if s.leave(f, true) {
+			t.Error("a caller whose context ended at that moment would have dropped the panic")
+		}
+	})
+}

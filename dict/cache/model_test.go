@@ -37,7 +37,7 @@ type model struct {
 }
 
 // costOf makes costs from -1 to 7, so some count as 1 and some cannot fit.
-func costOf(value int) int { return value*value%11%9 - 1 }
+func costOf(value int) int { return value*5%9 - 1 }
 
 func (m *model) expire() {
 	m.items = slices.DeleteFunc(m.items, func(it item) bool {

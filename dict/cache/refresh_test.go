@@ -142,3 +142,16 @@ func TestSlowRefreshesDoNotPileUp(t *testing.T) {
 		time.Sleep(time.Minute)
 	})
 }
+
+func TestCloneKeepsAnEntrysAge(t *testing.T) {
+	withConfig(t, Config{Capacity: 1, RefreshAfter: time.Minute}, func(t *testing.T, c *Cache[string, string]) {
+		c.Set("k", "old")
+		time.Sleep(time.Minute - 1)
+		clone := c.Clone()
+		ask(t.Context(), clone, deaf(0, "early"))
+		time.Sleep(time.Nanosecond)
+		ask(t.Context(), clone, deaf(0, "new"))
+		expectStored(t, clone, "new")
+		expectStored(t, c, "old")
+	})
+}
