@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -125,6 +126,27 @@ func TestWindowModel(t *testing.T) {
 					}
 				},
 			})
+		})
+	})
+}
+
+// The batches span several runs, and both generations hold keys.
+func TestWindowBatchesAreSingleCalls(t *testing.T) {
+	keys := testkit.MixedKeys(1, 900)
+	testkit.EachISA(t, func(t *testing.T, _ isa.Set) {
+		synctest.Test(t, func(t *testing.T) {
+			batched := testkit.Must(NewWindow(len(keys), 0.01, time.Hour))
+			batched.AddStringBatch(nil, keys[100:400])
+			time.Sleep(time.Hour)
+			single, results := batched.Clone(), make([]bool, len(keys))
+			batched.AddStringBatch(results[:600], keys[200:800])
+			if !slices.Equal(results[:600], each(keys[200:800], single.AddString)) || !bytes.Equal(storedWindow(batched), storedWindow(single)) {
+				t.Error("adding differs")
+			}
+			batched.ContainsStringBatch(results, keys)
+			if !slices.Equal(results, each(keys, single.ContainsString)) {
+				t.Error("looking up differs")
+			}
 		})
 	})
 }

@@ -85,6 +85,7 @@ func TestIntersectionErrorIsHonest(t *testing.T) {
 		"all but nested":      {overlap{100, 100_000, 200, 10, 10}, 1.4},
 		"drowned, inside":     {overlap{0, 1e8, 50, 10, 10}, 2},
 		"drowned, outside":    {overlap{50, 1e8, 0, 10, 10}, 2},
+		"few shared":          {overlap{300, 3000, 30, 10, 10}, 1.2},
 		"hundreds":            {overlap{200, 300, 100, 14, 14}, 1.1},
 		"tiny":                {overlap{20, 20, 10, 10, 10}, 1.3},
 		"different precision": {overlap{4000, 6000, 3000, 12, 9}, 1},

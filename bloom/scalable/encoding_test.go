@@ -115,6 +115,21 @@ func TestStoredInJSON(t *testing.T) {
 	}
 }
 
+// Old releases round the bits up to a power of two, and raise the capacity to match.
+// Their C library's logarithm may be off in its last bit.
+func TestStoredSizingOfOtherServersLoads(t *testing.T) {
+	for _, toward := range []float64{0, math.Inf(1)} {
+		f := filled(1000, 0.01, 2, 0)
+		l := &f.layers[0]
+		f.options, l.log2, l.bits, l.data = 0, 14, 1<<14, make([]byte, 1<<11)
+		l.bitsPerKey = math.Nextafter(l.bitsPerKey, toward)
+		l.capacity = uint64(float64(l.bits) / l.bitsPerKey)
+		if err := new(Filter).UnmarshalBinary(payloadOf(f)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestStoredClaimsAreChecked(t *testing.T) {
 	for what, c := range map[string]struct {
 		spoil func(f *Filter, l *layer)
