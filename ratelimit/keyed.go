@@ -22,7 +22,7 @@ import (
 //
 // A key of a string type is not kept. It is known by 102 bits of hash under secret
 // random seeds, so it takes the same memory whatever its length, and the chance
-// that any two of a billion keys are confused is below one in a trillion. Other
+// that any two of a billion keys are confused is about one in a trillion. Other
 // keys are compared with ==, and the strings in them are copied. One that does not
 // equal itself (NaN) is refused.
 type Keyed[K comparable] struct {

@@ -73,3 +73,38 @@ func ExampleTakeFunc() {
 	// acme 5000
 	// hobby 60
 }
+
+// An export costs as much as ten other calls, health checks are free, and a denial is JSON.
+func ExampleConfig() {
+	limiter, err := ratelimit.NewKeyed[string](1_000_000, ratelimit.FixedWindow(15, time.Minute))
+	if err != nil {
+		log.Fatal(err)
+	}
+	limit, err := httplimit.New(httplimit.Local(limiter), httplimit.Config{
+		Cost: func(r *http.Request) int {
+			switch r.URL.Path {
+			case "/healthz":
+				return 0
+			case "/export":
+				return 10
+			}
+			return 1
+		},
+		Denied: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintln(w, `{"error": "slow down"}`)
+		}),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, path := range []string{"/export", "/export", "/healthz"} {
+		w := httptest.NewRecorder()
+		limit(hello).ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
+		fmt.Print(w.Code, " ", w.Body)
+	}
+	// Output:
+	// 200 hello
+	// 429 {"error": "slow down"}
+	// 200 hello
+}

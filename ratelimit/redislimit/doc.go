@@ -53,9 +53,11 @@
 //
 // Version 1 (see v1.go) named a key after a digest of all its policies. Its state is
 // copied when a key is first used, and the new key then stays as long as the old.
-// It is found if the policies are the same as then, or have gained one (in a stack
-// of up to four). To change them in any other way before the old keys have expired,
-// give the old policies to New, and the new ones to [Limiter.SetPolicies].
+// From then on, processes that still use version 1 count separately.
+//
+// The state is found if the policies are the same as then, or have gained one (in a
+// stack of up to four). To change them in any other way before the old keys have
+// expired, give the old policies to New, and the new ones to [Limiter.SetPolicies].
 //
 // A limiter looks for such state from its start until its policies have had the time
 // to refill. On one server that costs no round trip. On a cluster the old key may be
