@@ -122,7 +122,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"index -data DIR -memory lots", 2, "want a size such as 64MB"},
 		{"index -data DIR -memory 64", 2, "needs a unit"},
 		{"index -data DIR/none", 1, `run "search crawl" first`},
-		{"index -data DIR -words GBK", 1, "gbk.txt: segment: the word list is not UTF-8"},
+		{"index -data DIR -words GBK", 1, "gbk.txt: segment: unreadable word list: line 1"},
 		{"query -data DIR a", 1, `run "search index" first`},
 		{"serve -data DIR -addr 127.0.0.1:0", 1, `run "search index" first`},
 	} {
