@@ -168,7 +168,6 @@ func (c *Cache[K, V]) SetWithTTL(key K, value V, ttl time.Duration) {
 		return
 	}
 	s, hash := c.locate(key)
-	s.table.prefetch(hash) // it arrives while the clock is read
 	w := write[K, V]{key: key, hash: hash, value: value}
 	c.prepare(&w, ttl)
 	s.mu.Lock()

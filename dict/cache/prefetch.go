@@ -29,7 +29,7 @@ func (s *shard[K, V]) prefetchVictims() {
 	}
 }
 
-// prefetch asks for the home bucket of hash. It needs no lock.
+// prefetch asks for the home bucket of hash.
 func (t *table[K, V]) prefetch(hash uint32) {
 	if array := t.buckets.Load(); array != nil {
 		prefetch.Value(&(*array)[int(hash)&(len(*array)-1)])

@@ -114,7 +114,6 @@ func (s *shard[K, V]) lookup(key K, hash uint32) (e *entry[K, V], now time.Durat
 			return e, 0
 		}
 	}
-	s.table.prefetch(hash) // it arrives while the clock is read
 	now = s.now()
 	e = s.table.find(key, hash)
 	if e == nil {
