@@ -98,16 +98,18 @@ lookFurther:   \
 
 // INSERT_ONCE sets the bits of one probe, and leaves in fresh those that were clear.
 #define INSERT_ONCE(fresh) \
-	SPREAD                    \
-	VMOVDQU ONES, Y2          \
-	VPSLLVQ Y0, Y2, Y0        \
-	VPSLLVQ Y1, Y2, Y1        \
-	VPOR    (BLOCK), Y0, Y0   \
-	VPOR    32(BLOCK), Y1, Y1 \
-	VPXOR   (BLOCK), Y0, Y2   \
-	VPXOR   32(BLOCK), Y1, Y3 \
-	VMOVDQU Y0, (BLOCK)       \
-	VMOVDQU Y1, 32(BLOCK)     \
+	SPREAD                \
+	VMOVDQU ONES, Y2      \
+	VPSLLVQ Y0, Y2, Y0    \
+	VPSLLVQ Y1, Y2, Y1    \
+	VMOVDQU (BLOCK), Y2   \
+	VMOVDQU 32(BLOCK), Y3 \
+	VPOR    Y2, Y0, Y6    \
+	VPOR    Y3, Y1, Y7    \
+	VMOVDQU Y6, (BLOCK)   \
+	VMOVDQU Y7, 32(BLOCK) \
+	VPANDN  Y0, Y2, Y2    \
+	VPANDN  Y1, Y3, Y3    \
 	VPOR    Y2, Y3, fresh
 
 // INSERT sets all bits for HASH, and clears the zero flag if any was clear. A function
@@ -246,6 +248,11 @@ next:
 	ADDQ    keys+24(FP), AX
 	MOVQ    (AX), KEY
 	MOVQ    8(AX), LEN
+
+	// Ask for the next run's headers and, if they follow in memory, its keys.
+	PREFETCHT1 (24*const_runKeys)(AX)
+	PREFETCHT1 (16*const_runKeys)(KEY)
+
 	XXH64
 	MOVQ    hashes_base+0(FP), AX
 	MOVQ    HASH, (AX)(WHICH*8)

@@ -8,18 +8,26 @@ import "encoding/binary"
 // lowRank is the highest rank that weigh accounts for.
 const lowRank = 31
 
-// maximumGo raises each register of dst to the one in src, eight at a time.
+// maximumGo raises each register of dst to the one in src. It takes sixteen at a time
+// as arrays, which need no bounds checks.
 func maximumGo(dst, src []byte) {
-	const tops = 0x8080808080808080
 	ne := binary.NativeEndian
-	for ; len(dst) >= 8 && len(src) >= 8; dst, src = dst[8:], src[8:] {
-		a, b := ne.Uint64(dst), ne.Uint64(src)
-		// A byte's top bit survives the subtraction where a is at least b.
-		// There the bits below it are a's lead, which is added to b.
-		lead := (a | tops) - b
-		ahead := lead & tops
-		ne.PutUint64(dst, b+lead&(ahead-ahead>>7))
+	src = src[:len(dst)]
+	for i := 0; i+16 <= len(dst); i += 16 {
+		to, from := (*[16]byte)(dst[i:i+16]), (*[16]byte)(src[i:i+16])
+		ne.PutUint64(to[:8], maximumOfBytes(ne.Uint64(to[:8]), ne.Uint64(from[:8])))
+		ne.PutUint64(to[8:], maximumOfBytes(ne.Uint64(to[8:]), ne.Uint64(from[8:])))
 	}
+}
+
+// maximumOfBytes returns the larger of each pair of bytes, all of which are below 128.
+func maximumOfBytes(a, b uint64) uint64 {
+	const tops = 0x8080808080808080
+	// A byte's top bit survives the subtraction where a is at least b. There the bits
+	// below it are a's lead, which is added to b.
+	lead := (a | tops) - b
+	ahead := lead & tops
+	return b + lead&(ahead-ahead>>7)
 }
 
 // weights holds 2^(lowRank-rank) for the low ranks. Two counters share its

@@ -1,6 +1,7 @@
 package scalable
 
 import (
+	"bytes"
 	"errors"
 	"runtime"
 	"testing"
@@ -24,8 +25,9 @@ func TestMemoryLimit(t *testing.T) {
 	_, newErr := New(30_000_000, 0.01, 2)
 	_, fixedErr := NewFixed(8*40<<20, 3)
 	_, chunksErr := FromChunks(large.Chunks())
+	_, readErr := f.ReadFrom(bytes.NewReader(payload))
 	_, addErr := f.AddString("one more")
-	for i, err := range []error{newErr, fixedErr, chunksErr, f.UnmarshalBinary(payload), addErr, f.AddStringBatch(nil, []string{"x"})} {
+	for i, err := range []error{newErr, fixedErr, chunksErr, readErr, f.UnmarshalBinary(payload), addErr, f.AddStringBatch(nil, []string{"x"})} {
 		if !errors.Is(err, ErrTooLarge) {
 			t.Errorf("case %d: error %v", i, err)
 		}

@@ -68,9 +68,22 @@ GLOBL numbers<>(SB), RODATA|NOPTR, $8
 	VPTESTMQ   TEMP, LENGTH_INDEXES, LATE_LENGTHS        \
 	KXORB      SKIPPED, SKIPPED, SKIPPED
 
+// PREFETCH_LATER_KEYS asks for the headers that the next call is likely to get, and for
+// the bytes of their keys if, as is usual, keys were laid out in order. The caller
+// spends a long time between calls, in which the processor's own prefetching stops.
+// These are hints, which cannot fault.
+#define PREFETCH_LATER_KEYS \
+	PREFETCHT1 (24*const_MaxKeys)(HEADERS)     \
+	PREFETCHT1 (24*const_MaxKeys+64)(HEADERS)  \
+	PREFETCHT1 (24*const_MaxKeys+128)(HEADERS) \
+	MOVQ       (HEADERS), AX                   \
+	PREFETCHT1 (16*const_MaxKeys)(AX)          \
+	PREFETCHT1 (16*const_MaxKeys+64)(AX)
+
 // TAKE_HEADERS fills AT and LEFT from the next eight headers, which take two vectors
 // if they are strings and three if they are slices. Too long a key counts as empty.
 #define TAKE_HEADERS \
+	PREFETCH_LATER_KEYS                              \
 	VMOVDQU64 (HEADERS), AT                          \
 	VMOVDQA64 AT, LEFT                               \
 	VMOVDQU64 64(HEADERS), Z5                        \
