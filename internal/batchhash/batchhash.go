@@ -13,6 +13,7 @@
 package batchhash
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -131,9 +132,16 @@ func sortByLength[K Key](sorted *[MaxKeys]uint8, keys []K) []uint8 {
 	const classes = 64
 	// A count or a place of 256 wraps to 0, which is harmless: no key comes after.
 	var next [classes]uint8
+	// The processor prefetches keys that are read in order, but not once they are
+	// sorted. So a byte of each is read now, while the cache misses can overlap.
+	var touched byte
 	for i := range keys {
 		next[len(keys[i])%classes]++
+		if len(keys[i]) > 0 {
+			touched ^= keys[i][0]
+		}
 	}
+	runtime.KeepAlive(touched)
 	var start uint8
 	for class, count := range next {
 		next[class] = start
