@@ -267,7 +267,8 @@ func TestAgainstFullScan(t *testing.T) {
 func TestRoundestMatchesHalving(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		draw := func() float64 { return float64(rapid.IntRange(-180*16, 180*16).Draw(t, "sixteenths")) / 16 }
-		s := ordered(draw(), draw())
+		a, b := draw(), draw()
+		s := interval{min(a, b), max(a, b)}
 		want := 0.0
 		for step := 256.0; s.least < s.most; step /= 2 {
 			want = math.Floor(s.most/step) * step

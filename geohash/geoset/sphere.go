@@ -90,33 +90,23 @@ type interval struct {
 	least, most float64
 }
 
-// ordered spares min and max, whose care for NaN costs more than a branch.
-func ordered(a, b float64) interval {
-	if a > b {
-		return interval{b, a}
-	}
-	return interval{a, b}
+// gaps returns how far the numbers from low to high are from v. It takes no branch, as
+// a search cannot predict on which side a box lies.
+func gaps(low, high, v float64) interval {
+	return interval{max(low-v, v-high, 0), max(v-low, high-v)}
 }
 
 // latGaps returns how many degrees of latitude the box is from lat.
-func (b *box) latGaps(lat float64) interval {
-	gaps := ordered(math.Abs(b.south-lat), math.Abs(b.north-lat))
-	if b.south <= lat && lat <= b.north {
-		gaps.least = 0
-	}
-	return gaps
-}
+func (b *box) latGaps(lat float64) interval { return gaps(b.south, b.north, lat) }
 
 // lonGaps returns how many degrees of longitude the box is from lon.
 func (b *box) lonGaps(lon float64) interval {
-	gaps := ordered(lonGap(b.west, lon), lonGap(b.east, lon))
-	if b.west <= lon && lon <= b.east {
-		gaps.least = 0
+	direct := gaps(b.west, b.east, lon)
+	if direct.most <= 180 {
+		return direct
 	}
-	if opposite := lon - math.Copysign(180, lon); b.west <= opposite && opposite <= b.east {
-		gaps.most = 180
-	}
-	return gaps
+	// For the part of the box that is over 180 degrees away, the other way is shorter.
+	return interval{min(direct.least, 360-direct.most), min(180, 360-direct.least)}
 }
 
 // cosines returns the cosines of the box's latitudes.

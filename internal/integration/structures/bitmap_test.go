@@ -97,7 +97,8 @@ func (s server) bitfield(t *rapid.T, b *bitmap.Bitmap) {
 		Overflow: bitmap.Overflow(rapid.IntRange(0, 2).Draw(t, "overflow")),
 	}
 	kind := fmt.Sprint("u", f.Bits)
-	if f.Signed = f.Bits == 64 || rapid.Bool().Draw(t, "signed"); f.Signed {
+	f.Signed = f.Bits == 64 || rapid.Bool().Draw(t, "signed")
+	if f.Signed {
 		kind = fmt.Sprint("i", f.Bits)
 	}
 	now, err := b.GetField(f)

@@ -44,7 +44,8 @@ func (p *places) add(t *rapid.T, names []string, point func() geohash.Point) {
 	for _, name := range names {
 		at := point()
 		_, present, err := p.index.Set(name, testkit.Must(geohash.FromRedisScore(testkit.Must(geohash.RedisScore(at)))))
-		if must(t, err); !present {
+		must(t, err)
+		if !present {
 			added++
 		}
 		args = append(args, at.Lon, at.Lat, name)
