@@ -63,7 +63,8 @@ func TestCoverNeverMisses(t *testing.T) {
 
 func TestMoreCellsFitBetter(t *testing.T) {
 	const metres = 4500
-	circle := math.Pi * math.Pow(metres/EarthRadius/radians, 2)
+	const degrees = metres / EarthRadius / radians
+	const circle = math.Pi * degrees * degrees
 	for maxCells, most := range map[int]float64{32: 2.5, 200: 1.3, math.MaxInt: 1.02} {
 		cells, area := testkit.Must(Cover(Point{59.33, 18.07}, metres, maxCells)), 0.0
 		for _, cell := range cells {
