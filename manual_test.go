@@ -20,7 +20,7 @@ func files(t *testing.T, extension string) map[string]string {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == ".git" || entry.Name() == "testdata":
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "testdata"):
 			return fs.SkipDir
 		case path.Ext(name) == extension:
 			text, err := os.ReadFile(name)
@@ -55,7 +55,8 @@ func TestManualQuotesCompiledCode(t *testing.T) {
 	blocks := 0
 	for name, text := range files(t, ".md") {
 		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
-			if blocks++; !strings.Contains(sources.String(), unindented(block[1])) {
+			blocks++
+			if !strings.Contains(sources.String(), unindented(block[1])) {
 				t.Errorf("%s: no Go file holds these lines:\n%s", name, block[1])
 			}
 		}
