@@ -1,0 +1,9 @@
+package topk
+
+import (
+	"testing"
+
+	"github.com/marrow/marrow/internal/peers/measure"
+)
+
+func BenchmarkRows(b *testing.B) { measure.Benchmark(b, Rows) }
