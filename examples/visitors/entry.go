@@ -16,6 +16,8 @@ const timeLayout = "2/Jan/2006:15:04:05 -0700"
 type entry struct {
 	visitor string
 	at      time.Time
+	page    string // empty if the line has none
+	size    int64  // of the response in bytes, or noSize
 }
 
 func parseEntry(line string) (entry, error) {
@@ -58,14 +60,14 @@ func parseCommon(line string) (entry, error) {
 	if err != nil || at.Year() < 1971 {
 		return entry{}, fmt.Errorf("%.40q is not a time after 1970 in the form 10/Oct/2025:13:55:36 -0700", stamp)
 	}
-	further, ok := cutOutcome(rest)
+	request, size, further, ok := cutRequest(rest)
 	if !ok {
 		return entry{}, errors.New("the request is not followed by a status and a size; is the line cut short?")
 	}
 	if isInternal(visitor) {
 		visitor = cmp.Or(findForwarded(further), visitor)
 	}
-	return entry{visitor, at}, nil
+	return entry{visitor, at, pageOf(targetOf(request)), parseSize(size)}, nil
 }
 
 // findPeer returns who sent the request, from the three or more fields before the time.
@@ -97,9 +99,9 @@ func diagnose(line string) string {
 	return `not Common or Combined Log Format, which has [time] "request", nor JSON`
 }
 
-// cutOutcome returns what follows the request that rest starts with, its status
-// and its size. Some servers leave quotes in the request unescaped.
-func cutOutcome(rest string) (further string, found bool) {
+// cutRequest returns the request that rest starts with, the size after its status,
+// and what follows. Some servers leave quotes in the request unescaped.
+func cutRequest(rest string) (request, size, further string, found bool) {
 	for i := 0; i < len(rest); i++ {
 		if rest[i] == '\\' {
 			i++
@@ -107,11 +109,11 @@ func cutOutcome(rest string) (further string, found bool) {
 			status, after, _ := strings.Cut(after, " ")
 			size, after, _ := strings.Cut(after, " ")
 			if isCount(status) && isCount(size) {
-				return after, true
+				return rest[:i], size, after, true
 			}
 		}
 	}
-	return "", false
+	return "", "", "", false
 }
 
 func isCount(field string) bool {

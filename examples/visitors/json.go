@@ -23,6 +23,13 @@ var (
 		"X-Real-Ip", "request_X-Real-Ip", "http_x_real_ip",
 	}
 	timeFields = []string{"StartLocal", "StartUTC", "time_iso8601", "time_local", "ts", "time", "timestamp", "@timestamp", "msec"}
+
+	targetFields  = []string{"request_uri", "RequestPath", "requestURI"}
+	requestFields = []string{"request", "request_line"}
+	pathFields    = []string{"uri", "path", "request_path", "url", "request_url"} // nginx's $uri is after rewrites
+	sizeFields    = []string{
+		"size", "DownstreamContentSize", "body_bytes_sent", "bytes_sent", "response_size", "bytes", "bytes_out", "OriginContentSize",
+	}
 )
 
 // An object is a JSON object whose values are not yet decoded.
@@ -56,7 +63,12 @@ func parseJSON(line string) (entry, error) {
 	if !ok || at.Year() < 1971 {
 		return entry{}, fmt.Errorf("%.40q is not a time after 1970 such as 2025-10-10T13:55:36-07:00 or 1760129736.5", stamp)
 	}
-	return entry{visitor, at}, nil
+	page := cmp.Or(
+		pageOf(fields.text(targetFields...)),
+		pageOf(targetOf(fields.text(requestFields...))),
+		pageOf(fields.text(pathFields...)),
+	)
+	return entry{visitor, at, page, parseSize(fields.text(sizeFields...))}, nil
 }
 
 // object returns a field that is an object, or else nil.

@@ -1,6 +1,7 @@
 // Visitors reads web access logs, and prints the unique visitors by day and
-// overall (package hll), how many came for the first time (bloom), and on how
-// many days a given set of visitors were all present (bitmap).
+// overall (package hll), how many came for the first time (bloom), the top pages
+// (topk), the quantiles of response size (tdigest), and on how many days a given
+// set of visitors were all present (bitmap).
 //
 //	go run ./examples/visitors                                  a small made-up log
 //	go run ./examples/visitors access.log access.log.1.gz       your own; - is standard input
@@ -20,8 +21,11 @@
 // A day is the date as logged, or in UTC for a Unix time. For logs written in
 // several time zones, name the one whose days count with -tz.
 //
-// Memory is at most about 60 KB a day and 4 bytes a visitor. A large log also
-// takes a temporary file of 8 bytes a line.
+// A page is the path of a request, whatever its method, status or virtual host,
+// without the query and cut to 300 bytes. A size logged as - is 0, as Apache means it.
+//
+// Memory is at most about 4 MB, 60 KB a day and 4 bytes a visitor. A large log
+// also takes a temporary file of 8 bytes a line.
 package main
 
 import (
@@ -86,7 +90,10 @@ func run(w io.Writer, stdin io.Reader, o options) (err error) {
 	if err != nil {
 		return fmt.Errorf("-together: %w", err)
 	}
-	t := newTally(watched, zone)
+	t, err := newTally(watched, zone)
+	if err != nil {
+		return err
+	}
 	defer func() { err = errors.Join(err, t.spool.close()) }()
 
 	logs := logReader{visit: t.add, skipBad: o.skipBad}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -281,6 +282,9 @@ func FuzzParseEntry(f *testing.F) {
 		}
 		if again, err := parseVisitor(e.visitor); err != nil || again != e.visitor {
 			t.Fatalf("visitor %q becomes %q, with error %v", e.visitor, again, err)
+		}
+		if quoted := strconv.Quote(strings.NewReplacer(`"`, "", `\`, "").Replace(e.page)); strings.Contains(quoted, `\`) || e.size < noSize {
+			t.Fatalf("page %s and size %d", quoted, e.size)
 		}
 	})
 }

@@ -22,8 +22,49 @@ func report(w io.Writer, t *tally) error {
 		fmt.Fprintf(w, "Days are as logged, at %d different offsets from UTC; -tz ZONE counts them in one zone.\n", len(t.offsets))
 	}
 	fmt.Fprintln(w)
+	reportPages(w, t.traffic)
+	fmt.Fprintln(w)
+	reportSizes(w, t.traffic)
+	fmt.Fprintln(w)
 	reportPresence(w, t)
 	return nil
+}
+
+func reportPages(w io.Writer, t *traffic) {
+	if t.pages.Len() == 0 {
+		fmt.Fprintln(w, "No line names a page. In JSON, that takes a field such as request_uri.")
+		return
+	}
+	fmt.Fprintln(w, "Top pages, by estimated requests:")
+	shown := 0
+	for page, requests := range t.pages.All() {
+		fmt.Fprintf(w, "%10d  %s\n", requests, page)
+		shown++
+		if shown == pagesShown {
+			break
+		}
+	}
+	if t.withoutPage > 0 {
+		fmt.Fprintf(w, "Requests that name no page: %d.\n", t.withoutPage)
+	}
+}
+
+func reportSizes(w io.Writer, t *traffic) {
+	if t.sizes.Count() == 0 {
+		fmt.Fprintln(w, "No line has a response size. In JSON, that takes a field such as body_bytes_sent.")
+		return
+	}
+	fmt.Fprintln(w, "Response size in bytes, with estimated quantiles:")
+	for _, q := range []struct {
+		label string
+		share float64
+	}{{"min", 0}, {"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p99.9", 0.999}, {"max", 1}} {
+		size, _ := t.sizes.Quantile(q.share)
+		fmt.Fprintf(w, "%10s  %.0f\n", q.label, size)
+	}
+	if t.withoutSize > 0 {
+		fmt.Fprintf(w, "Requests that have no size: %d.\n", t.withoutSize)
+	}
 }
 
 func reportPresence(w io.Writer, t *tally) {

@@ -31,17 +31,25 @@ type tally struct {
 	offsets map[int]bool   // from UTC, of those own zones
 	days    map[date]*day
 	spool   spool
+	traffic *traffic
 
 	watched  []string
 	presence map[string]*bitmap.Bitmap // for each of them, one bit a date
 }
 
-func newTally(watched []string, zone *time.Location) *tally {
-	t := &tally{zone: zone, offsets: map[int]bool{}, days: map[date]*day{}, watched: watched, presence: map[string]*bitmap.Bitmap{}}
+func newTally(watched []string, zone *time.Location) (*tally, error) {
+	traffic, err := newTraffic()
+	if err != nil {
+		return nil, err
+	}
+	t := &tally{
+		zone: zone, offsets: map[int]bool{}, days: map[date]*day{}, traffic: traffic,
+		watched: watched, presence: map[string]*bitmap.Bitmap{},
+	}
 	for _, visitor := range watched {
 		t.presence[visitor] = new(bitmap.Bitmap)
 	}
-	return t
+	return t, nil
 }
 
 func (t *tally) add(e entry) error {
@@ -61,6 +69,9 @@ func (t *tally) add(e entry) error {
 	d.visitors.AddString(e.visitor)
 	if dates := t.presence[e.visitor]; dates != nil {
 		dates.Set(uint32(when), true)
+	}
+	if err := t.traffic.add(e); err != nil {
+		return err
 	}
 	return t.spool.append(&d.arrivals, xxhash.Sum64String(e.visitor))
 }
