@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -152,4 +153,54 @@ func TestReadsNeverWrite(t *testing.T) {
 		})
 	}
 	readers.Wait()
+}
+
+func TestBatchesEqualSingleCalls(t *testing.T) {
+	keys := slices.Repeat(testkit.MixedKeys(1, 50), 2)
+	asBytes := make([][]byte, len(keys))
+	for i, key := range keys {
+		asBytes[i] = []byte(key)
+	}
+	for _, width := range []int{7, cachedCounters/9 + 1} { // the larger is prefetched
+		single, batched := testkit.Must(NewFixed(width, 9)), testkit.Must(NewFixed(width, 9))
+		got := make([]uint32, len(keys))
+		compare := func(method string, want func(key string) uint32) {
+			for i, key := range keys {
+				if want := want(key); got[i] != want {
+					t.Fatalf("%s, width %d, key %d: %d, want %d", method, width, i, got[i], want)
+				}
+			}
+			clear(got)
+		}
+		add := func(key string) uint32 { return single.AddString(key, 3) }
+		batched.AddBatch(got, asBytes, 3)
+		compare("AddBatch", add)
+		batched.AddStringBatch(got, keys, 3)
+		compare("AddStringBatch", add)
+
+		batched.AddStringBatch(nil, keys[:1], 3)
+		add(keys[0])
+		prefetchGo(&batched.sketchState, keys[0]) // which arm64 runs
+		batched.EstimateBatch(got, asBytes)
+		compare("EstimateBatch", single.EstimateString)
+		batched.EstimateStringBatch(got, keys)
+		compare("EstimateStringBatch", single.EstimateString)
+	}
+}
+
+func TestBatchesNeedAResultForEachKey(t *testing.T) {
+	s, results := testkit.Must(NewFixed(7, 2)), make([]uint32, 2)
+	for _, batch := range []func(){
+		func() { s.AddStringBatch(results, []string{"a"}, 1) },
+		func() { s.EstimateStringBatch(results, []string{"a"}) },
+	} {
+		func() {
+			defer func() {
+				if got := recover(); got != "countmin: 2 results for a batch of 1 keys" {
+					t.Errorf("panic %v", got)
+				}
+			}()
+			batch()
+		}()
+	}
 }

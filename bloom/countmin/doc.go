@@ -15,6 +15,8 @@
 // most frequent, use package topk. To count distinct keys, use package hll.
 //
 // An add or an estimate reads the key once for every eight rows, and one counter in each row.
+// The batch methods gain only on a sketch of over 8 MiB, where they overlap the cache misses.
+//
 // The design is that of Cormode and Muthukrishnan, "An Improved Data Stream Summary: The
 // Count-Min Sketch and its Applications" (2005).
 //
@@ -22,8 +24,8 @@
 //
 //	CMS.INITBYPROB   New
 //	CMS.INITBYDIM    NewFixed
-//	CMS.INCRBY       Add
-//	CMS.QUERY        Estimate
+//	CMS.INCRBY       Add, AddBatch
+//	CMS.QUERY        Estimate, EstimateBatch
 //	CMS.MERGE        Merge, which adds to the receiver, and has no weights
 //	CMS.INFO         Width, Depth, Total
 //	RESTORE          takes the bytes of MarshalBinary

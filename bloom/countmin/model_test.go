@@ -11,6 +11,7 @@ import (
 	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/murmur"
 	"github.com/marrow/marrow/internal/testkit"
+	"github.com/marrow/marrow/internal/view"
 )
 
 // A model is a sketch by the book, with the true counts beside it.
@@ -117,6 +118,7 @@ func TestKernels(t *testing.T) {
 			s, m := testkit.Must(NewFixed(1009, depth)), newModel(1009, depth)
 			for n := range 70 {
 				for _, key := range [][]byte{page[:n], page[len(page)-n:]} {
+					prefetchKey(isa.Best, &s.sketchState, view.String(key))
 					want := m.add(string(key), 3)
 					if added, got := s.Add(key, 3), s.Estimate(key); added != want || got != want {
 						t.Fatalf("%d rows, %d bytes: %d and %d, want %d", depth, n, added, got, want)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/marrow/marrow/internal/prefetch"
 	"github.com/marrow/marrow/internal/view"
 )
 
@@ -65,23 +66,20 @@ func (s *sketchState) column(h uint32) int {
 // reciprocalOf returns the most units of 2^-64 that are below 1/width.
 func reciprocalOf(width uint64) uint64 { return math.MaxUint64 / width }
 
+// addGo, estimateGo and prefetchGo visit the key's counter in each row.
+
 func addGo(s *sketchState, key string, n uint32) uint32 {
 	least := uint32(math.MaxUint32)
 	var states [groupRows]uint32
-	var indexes [groupRows]int
 	for first := 0; first < s.depth; first += groupRows {
 		hashGroup(&states, view.Bytes(key), uint32(first))
-		rows := min(groupRows, s.depth-first)
 		start := first * s.width
-		for i, h := range states[:rows] {
-			indexes[i] = start + s.column(h)
-			start += s.width
-		}
-		counters := s.counters
-		for _, i := range indexes[:rows] {
-			count := min(counters[i], math.MaxUint32-n) + n
-			counters[i] = count
+		for _, h := range states[:min(groupRows, s.depth-first)] {
+			counter := &s.counters[start+s.column(h)]
+			count := min(*counter, math.MaxUint32-n) + n
+			*counter = count
 			least = min(least, count)
+			start += s.width
 		}
 	}
 	return least
@@ -99,4 +97,17 @@ func estimateGo(s *sketchState, key string) uint32 {
 		}
 	}
 	return least
+}
+
+func prefetchGo(s *sketchState, key string) {
+	var states [groupRows]uint32
+	var indexes [groupRows]uint64
+	for first := 0; first < s.depth; first += groupRows {
+		hashGroup(&states, view.Bytes(key), uint32(first))
+		rows := min(groupRows, s.depth-first)
+		for i, h := range states[:rows] {
+			indexes[i] = uint64((first+i)*s.width + s.column(h))
+		}
+		prefetch.Elements(s.counters, indexes[:rows])
+	}
 }

@@ -20,8 +20,19 @@ func estimate(set isa.Set, s *sketchState, key string) uint32 {
 	return estimateGo(s, key)
 }
 
+func prefetchKey(set isa.Set, s *sketchState, key string) {
+	if set.Has(isa.AVX2) {
+		prefetchAVX2(s, key)
+		return
+	}
+	prefetchGo(s, key)
+}
+
 //go:noescape
 func addAVX2(s *sketchState, key string, n uint32) uint32
 
 //go:noescape
 func estimateAVX2(s *sketchState, key string) uint32
+
+//go:noescape
+func prefetchAVX2(s *sketchState, key string)

@@ -1,8 +1,8 @@
 //go:build !purego
 
 // The AVX2 forms of rows.go. A vector holds the hash states of eight rows, so that eight
-// rows cost what one does. Their columns go to the frame, and a scalar loop visits the
-// counters: a gather is slower on many processors, and AVX2 cannot scatter.
+// rows cost what one does. Scalar code then visits the counters: a gather is slower on many
+// processors, and AVX2 cannot scatter.
 
 #include "go_asm.h"
 #include "textflag.h"
@@ -101,8 +101,13 @@ shortByte:                 \
 	ORB  (KEY)(CX*1), DX   \
 	JMP  shortByte
 
-// COLUMNS stores HASHES modulo the width in the frame, by the method of column. A widening
-// multiplication takes only every other lane, so the quotients need two.
+// COLUMNS leaves HASHES modulo the width in X1 and X2, four lanes in each.
+//
+// The method of column needs 64-bit multiplications, which AVX2 lacks. So this takes the high
+// half of the reciprocal, with which a quotient comes out right or 1 too low. In the second
+// case the remainder is a width too high; in the first, subtracting a width wraps it around.
+// Either way the lesser of the two is the answer. A widening multiplication takes only every
+// other lane, so the quotients need two.
 #define COLUMNS \
 	VPBROADCASTD sketchState_reciprocal+4(SKETCH), Y3 \
 	VPBROADCASTD sketchState_width(SKETCH), Y4      \
@@ -135,23 +140,41 @@ shortByte:                 \
 
 #define ONE_ROW(visit, column) \
 	visit((ROW)(column*4)) \
-	CMPL    AX, LEAST      \
-	CMOVLCS AX, LEAST      \
-	ADDQ    STRIDE, ROW    \
-	DECQ    LEFT           \
-	JZ      done
+	ADDQ STRIDE, ROW       \
+	DECQ LEFT              \
+	JZ   done
 
-// READ and INCREASE leave a counter's value in AX. The SBB makes CX all ones if the sum
-// overflowed.
-#define READ(counter) MOVL counter, AX
-
+// These three are the visits. The SBB makes CX all ones if the sum overflowed, and the XOR
+// keeps it from waiting for the row before.
 #define INCREASE(counter) \
-	XORL CX, CX      \
-	MOVL counter, AX \
-	ADDL AMOUNT, AX  \
-	SBBL CX, CX      \
-	ORL  CX, AX      \
-	MOVL AX, counter
+	XORL    CX, CX      \
+	MOVL    counter, AX \
+	ADDL    AMOUNT, AX  \
+	SBBL    CX, CX      \
+	ORL     CX, AX      \
+	MOVL    AX, counter \
+	CMPL    AX, LEAST   \
+	CMOVLCS AX, LEAST
+
+#define READ(counter) \
+	MOVL    counter, AX \
+	CMPL    AX, LEAST   \
+	CMOVLCS AX, LEAST
+
+#define PREFETCH(counter) PREFETCHT0 counter
+
+// ALL_ROWS is the body of each kernel.
+#define ALL_ROWS(visit) \
+	START             \
+group:                \
+	HASH_WORDS        \
+	HASH_TAIL         \
+	COLUMNS           \
+	EIGHT_ROWS(visit) \
+	JMP group         \
+	SHORT_KEY         \
+done:                 \
+	VZEROUPPER
 
 // func addAVX2(s *sketchState, key string, n uint32) uint32
 TEXT ·addAVX2(SB), NOSPLIT, $0-36
@@ -159,18 +182,7 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-36
 	MOVQ key_base+8(FP), KEY
 	MOVQ key_len+16(FP), LEN
 	MOVL n+24(FP), AMOUNT
-	START
-
-group:
-	HASH_WORDS
-	HASH_TAIL
-	COLUMNS
-	EIGHT_ROWS(INCREASE)
-	JMP group
-	SHORT_KEY
-
-done:
-	VZEROUPPER
+	ALL_ROWS(INCREASE)
 	MOVL LEAST, ret+32(FP)
 	RET
 
@@ -179,17 +191,14 @@ TEXT ·estimateAVX2(SB), NOSPLIT, $0-28
 	MOVQ s+0(FP), SKETCH
 	MOVQ key_base+8(FP), KEY
 	MOVQ key_len+16(FP), LEN
-	START
-
-group:
-	HASH_WORDS
-	HASH_TAIL
-	COLUMNS
-	EIGHT_ROWS(READ)
-	JMP group
-	SHORT_KEY
-
-done:
-	VZEROUPPER
+	ALL_ROWS(READ)
 	MOVL LEAST, ret+24(FP)
+	RET
+
+// func prefetchAVX2(s *sketchState, key string)
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-24
+	MOVQ s+0(FP), SKETCH
+	MOVQ key_base+8(FP), KEY
+	MOVQ key_len+16(FP), LEN
+	ALL_ROWS(PREFETCH)
 	RET

@@ -109,16 +109,29 @@ func TestFilterUnderChurn(t *testing.T) {
 	}
 }
 
+func TestNewScalableTakesItsCapacityInOneLayer(t *testing.T) {
+	for _, slots := range []int{128, 1024, 1 << 14, 1 << 18} {
+		capacity := (slots - 64) * 9 / 10 // the most that gets so few slots
+		for seed := range uint64(max(1, 50_000/slots)) {
+			s := testkit.Must(NewScalable(capacity))
+			mustAdd(t, s, testkit.Keys(seed, capacity)...)
+			if s.Size() != slots {
+				t.Errorf("capacity %d, seed %d: %v", capacity, seed, s)
+			}
+		}
+	}
+}
+
 func TestScalableErrorRate(t *testing.T) {
-	keys, strangers := numbered("", 1<<14), numbered("-", 50_000)
+	keys, strangers := numbered("", 14_600), numbered("-", 50_000)
 	for _, c := range []struct {
 		s          *Scalable
 		layers     int
 		least, max float64
 	}{
-		{testkit.Must(NewScalable(len(keys))), 1, 0.006, 0.01},
-		{testkit.Must(NewScalable(len(keys) / 16)), 4, 0.03, 0.05},
-		{testkit.Must(NewScalableWith(Config{1024, 2, 20, 1})), 17, 0.20, 0.24}, // the server's defaults
+		{testkit.Must(NewScalable(len(keys))), 1, 0.025, 0.03},
+		{testkit.Must(NewScalable(len(keys) / 17)), 4, 0.09, 0.12},
+		{testkit.Must(NewScalableWith(Config{1024, 2, 20, 1})), 16, 0.18, 0.22}, // the server's defaults
 	} {
 		mustAdd(t, c.s, keys...)
 		rate := float64(countFound(c.s, strangers)) / float64(len(strangers))

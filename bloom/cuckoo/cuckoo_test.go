@@ -20,7 +20,7 @@ func TestConstructorsRefuse(t *testing.T) {
 	if _, err := New(math.MaxInt); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("New(MaxInt): error %v", err)
 	}
-	for _, capacity := range []int{0, -1, 1<<29 + 1, math.MaxInt} {
+	for _, capacity := range []int{0, -1, 900_000_001, math.MaxInt} {
 		if _, err := NewScalable(capacity); !errors.Is(err, ErrInvalid) {
 			t.Errorf("NewScalable(%d): error %v", capacity, err)
 		}
@@ -71,7 +71,7 @@ func TestPrintingAndCopying(t *testing.T) {
 	mustAdd(t, f, "a", "b")
 	mustAdd(t, s, "a", "b")
 	testkit.PrintsAs(t, f, "cuckoo.Filter{2 of 700 keys, 1600 bytes}")
-	testkit.PrintsAs(t, s, "cuckoo.Scalable{2 keys, 1 layers, 2048 bytes}")
+	testkit.PrintsAs(t, s, "cuckoo.Scalable{2 keys, 1 layers, 1024 bytes}")
 	testkit.CopyIsReported[Filter](t)
 	testkit.CopyIsReported[Scalable](t)
 }

@@ -3,7 +3,7 @@
 //
 //	           fingerprint   false positives       bytes a key   when full   stored as
 //	Filter     16 bits       0.011%                2.3           ErrFull     its own format
-//	Scalable   8 bits        1% for each layer     2 to 4        grows       Redis's DUMP
+//	Scalable   8 bits        3% for each layer     from 1.1      grows       Redis's DUMP
 //
 // Pick [Filter] unless the filter moves to or from Redis, or the number of keys cannot be
 // bounded. If keys are never deleted, package bloom is faster, and can merge filters.

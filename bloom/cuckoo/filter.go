@@ -100,19 +100,14 @@ func (f *Filter) add(h uint64) error {
 	fp := fingerprintOf(h)
 	i := t.scale(h)
 	j := t.partner(i, fp)
-	first, second := t[i], t[j]
-	emptier := min(first, second)
-	if emptier.full() {
+	emptier, b, other := i, t[i], t[j]
+	if other < b {
+		emptier, b = j, other
+	}
+	if b.full() {
 		return f.addToFull(i, j, fp)
 	}
-	// Writing both buckets lets the compiler choose between values, with no branch.
-	filled := emptier.with(fp)
-	if first <= second {
-		first = filled
-	} else {
-		second = filled
-	}
-	t[i], t[j] = first, second
+	t[emptier] = b.with(fp)
 	f.n++
 	return nil
 }
@@ -181,12 +176,13 @@ func (f *Filter) delete(h uint64) bool {
 	if f.stash != nil && f.unstash(stashKeyOf(i, j, fp)) {
 		return true
 	}
-	if t[i].match(fp) == 0 {
-		i = j
+	b, other := t[i], t[j]
+	if b.match(fp) == 0 {
+		i, b = j, other
 	}
-	slot, found := t[i].find(fp)
+	slot, found := b.find(fp)
 	if found {
-		t[i] = t[i].without(slot)
+		t[i] = b.without(slot)
 		f.n--
 	}
 	return found

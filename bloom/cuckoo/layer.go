@@ -37,47 +37,51 @@ func matchBytes(slots uint64, want byte) uint64 {
 	return (x - eachByte) &^ x & (eachByte << 7)
 }
 
-// matchTwo and matchFour serve the two common bucket sizes. They join the buckets that
-// start at i and j into one word, in that order, and apply matchBytes.
-func (l *layer) matchTwo(i, j int, want byte) uint64 {
-	first, second := le.Uint16(l.slots[i:i+2:i+2]), le.Uint16(l.slots[j:j+2:j+2])
-	return matchBytes(uint64(first)|uint64(second)<<16, want) & (1<<32 - 1)
+// matchTwo and matchFour serve the two common bucket sizes. They join the buckets that two
+// hashes select into one word, in that order, and apply matchBytes.
+func (l *layer) matchTwo(h, partner uint64, want byte) uint64 {
+	i, j := h&l.mask*2, partner&l.mask*2
+	both := uint64(le.Uint16(l.slots[i:i+2])) | uint64(le.Uint16(l.slots[j:j+2]))<<16
+	return matchBytes(both, want) & (1<<32 - 1)
 }
 
-func (l *layer) matchFour(i, j int, want byte) uint64 {
-	first, second := le.Uint32(l.slots[i:i+4:i+4]), le.Uint32(l.slots[j:j+4:j+4])
-	return matchBytes(uint64(first)|uint64(second)<<32, want)
+func (l *layer) matchFour(h, partner uint64, want byte) uint64 {
+	i, j := h&l.mask*4, partner&l.mask*4
+	both := uint64(le.Uint32(l.slots[i:i+4])) | uint64(le.Uint32(l.slots[j:j+4]))<<32
+	return matchBytes(both, want)
 }
 
 // find returns the first slot that holds want, in the bucket that h selects or else in
 // its partner for fp. It returns -1 if there is none.
 func (l *layer) find(h uint64, fp, want byte) int {
-	i, j := l.start(h), l.start(partnerOf(h, fp))
+	partner := partnerOf(h, fp)
 	var matches uint64
 	switch l.bucketSize {
 	case 2:
-		matches = l.matchTwo(i, j, want)
+		matches = l.matchTwo(h, partner, want)
 	case 4:
-		matches = l.matchFour(i, j, want)
+		matches = l.matchFour(h, partner, want)
 	default:
-		return l.scan(i, j, want)
+		return l.scan(h, partner, want)
 	}
 	if matches == 0 {
 		return -1
 	}
 	first := bits.TrailingZeros64(matches) / 8
+	start, partnerStart := l.start(h), l.start(partner)
 	if first >= l.bucketSize {
-		i = j - l.bucketSize
+		start = partnerStart - l.bucketSize
 	}
-	return i + first
+	return start + first
 }
 
 // scan is find for any bucket size.
-func (l *layer) scan(i, j int, want byte) int {
-	for _, start := range [...]int{i, j} {
-		if slot := bytes.IndexByte(l.slots[start:start+l.bucketSize], want); slot >= 0 {
-			return start + slot
-		}
+func (l *layer) scan(h, partner uint64, want byte) int {
+	if slot := bytes.IndexByte(l.bucket(h), want); slot >= 0 {
+		return l.start(h) + slot
+	}
+	if slot := bytes.IndexByte(l.bucket(partner), want); slot >= 0 {
+		return l.start(partner) + slot
 	}
 	return -1
 }

@@ -211,7 +211,7 @@ func TestFindAgainstScan(t *testing.T) {
 		for h := range uint64(4) {
 			for fp := range byte(4) {
 				want := values.Draw(t, "want")
-				if got, want := l.find(h, fp, want), l.scan(l.start(h), l.start(partnerOf(h, fp)), want); got != want {
+				if got, want := l.find(h, fp, want), l.scan(h, partnerOf(h, fp), want); got != want {
 					t.Fatalf("slot %d, want %d", got, want)
 				}
 			}

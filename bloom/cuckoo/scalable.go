@@ -79,20 +79,20 @@ type scalableState struct {
 	expansion  int
 }
 
-// NewScalable returns an empty filter whose first layer takes about capacity keys, 1 to
-// 2^29, and whose further layers double. It errs on under 1% of strangers at that capacity,
-// and on about 1% more for each doubling.
+// NewScalable returns an empty filter whose first layer takes capacity distinct keys, 1 to
+// 900 million, and whose further layers double. It errs on at most 3% of strangers at that
+// capacity, and on 3% more for each doubling.
 //
-// That is a [Config] with two slots for each key, a BucketSize of 2, MaxIterations of 100
-// and an Expansion of 2. With the server's defaults no layer is larger than the first, and
-// a filter that is given 20 times its capacity errs a quarter of the time.
+// That is a [Config] with a ninth more slots than keys, a BucketSize of 4, MaxIterations of
+// 500 and an Expansion of 2. The server's defaults start a second layer at about half the
+// capacity, and never a larger one, so that errors grow in step with the keys.
 func NewScalable(capacity int) (*Scalable, error) {
-	if capacity < 1 || capacity > maxCapacity/2 {
-		return nil, fmt.Errorf("%w: capacity %d is not between 1 and 2^29", ErrInvalid, capacity)
+	const most = 900_000_000
+	if capacity < 1 || capacity > most {
+		return nil, fmt.Errorf("%w: capacity %d is not between 1 and %d", ErrInvalid, capacity, most)
 	}
-	// Tiny layers would each add their 1% of errors, and hold next to nothing.
-	const fewestSlots = 1024
-	return NewScalableWith(Config{Capacity: max(2*capacity, fewestSlots), BucketSize: 2, MaxIterations: 100, Expansion: 2})
+	const spare = 64 // for the bad luck that a small layer may have
+	return NewScalableWith(Config{Capacity: capacity + capacity/9 + spare, BucketSize: 4, MaxIterations: 500, Expansion: 2})
 }
 
 // NewScalableWith returns the empty filter that CF.RESERVE makes. It fails with
@@ -203,25 +203,40 @@ func (s *Scalable) Contains(key []byte) bool { return s.contains(hash(key)) }
 func (s *Scalable) ContainsString(key string) bool { return s.Contains(view.Bytes(key)) }
 
 func (s *Scalable) contains(h uint64) bool {
+	layers := s.layers
+	if len(layers) == 0 {
+		return false
+	}
 	fp := byteFingerprint(h)
 	partner := partnerOf(h, fp)
-	// At the common sizes no branch depends on a slot, so the cache misses of all layers overlap.
+	// At the common sizes no branch depends on a slot, so the cache misses of all layers
+	// overlap.
 	var matches uint64
-	for k := range s.layers {
-		l := &s.layers[k]
-		i, j := l.start(h), l.start(partner)
-		switch l.bucketSize {
-		case 2:
-			matches |= l.matchTwo(i, j, fp)
-		case 4:
-			matches |= l.matchFour(i, j, fp)
-		default:
-			if l.scan(i, j, fp) >= 0 {
-				return true
-			}
+	switch layers[0].bucketSize {
+	case 2:
+		for i := range layers {
+			matches |= layers[i].matchTwo(h, partner, fp)
 		}
+	case 4:
+		for i := range layers {
+			matches |= layers[i].matchFour(h, partner, fp)
+		}
+	default:
+		_, slot := s.find(h, fp)
+		return slot >= 0
 	}
 	return matches != 0
+}
+
+// find returns the first slot that holds fp, newest layer first, or a slot of -1.
+func (s *Scalable) find(h uint64, fp byte) (l *layer, slot int) {
+	for i := len(s.layers) - 1; i >= 0; i-- {
+		l = &s.layers[i]
+		if slot := l.find(h, fp, fp); slot >= 0 {
+			return l, slot
+		}
+	}
+	return nil, -1
 }
 
 // Count returns how many times key is in the filter, as CF.COUNT does. Like Contains, it
@@ -252,22 +267,17 @@ func (s *Scalable) DeleteString(key string) bool { return s.Delete(view.Bytes(ke
 // from then on relies on this key's slot. Keys that share buckets in one layer also do in
 // every smaller one, but not in every larger one.
 func (s *Scalable) delete(h uint64) bool {
-	fp := byteFingerprint(h)
-	for i := len(s.layers) - 1; i >= 0; i-- {
-		l := &s.layers[i]
-		slot := l.find(h, fp, fp)
-		if slot < 0 {
-			continue
-		}
-		l.slots[slot] = free
-		s.n--
-		s.deletes++
-		if len(s.layers) > 1 && s.deletes > uint64(s.n/10) {
-			s.compact(false)
-		}
-		return true
+	l, slot := s.find(h, byteFingerprint(h))
+	if slot < 0 {
+		return false
 	}
-	return false
+	l.slots[slot] = free
+	s.n--
+	s.deletes++
+	if len(s.layers) > 1 && s.deletes > uint64(s.n/10) {
+		s.compact(false)
+	}
+	return true
 }
 
 // Compact moves fingerprints to free slots of older layers, and drops the newest layers if

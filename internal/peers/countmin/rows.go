@@ -20,14 +20,17 @@ const peerName = "tylertreat/BoomFilters"
 // The two libraries size a sketch by different formulas. Both sides get the shape that the
 // peer derives from these parameters.
 const (
-	epsilon, delta = 0.001, 0.01
-	width, depth   = 2719, 5
+	delta, depth = 0.01, 5
+
+	coarse = 0.001    // 2,719 counters in each row
+	fine   = 0.000001 // a thousand times as many, which no cache holds
 )
 
 // Rows lists the comparisons.
 var Rows = slices.Concat(
-	workload{"5 rows, 100k keys", testkit.Keys}.rows(),
-	workload{"5 rows, 100k mixed keys", testkit.MixedKeys}.rows(),
+	workload{"", "5 rows, 100k keys", coarse, testkit.Keys, oneByOne}.rows(),
+	workload{"", "5 rows, 100k mixed keys", coarse, testkit.MixedKeys, oneByOne}.rows(),
+	workload{"batch ", "5 rows of 2.7M, 100k mixed keys", fine, testkit.MixedKeys, inBatches}.rows(),
 )
 
 // A contender is a sketch. Each function has a loop of its own, so that no side pays for an
@@ -37,8 +40,28 @@ type contender struct {
 	estimate func(keys [][]byte) (sum int)
 }
 
-func ours() contender {
-	s := testkit.Must(countmin.NewFixed(width, depth))
+func newSketch(epsilon float64) *countmin.Sketch {
+	return testkit.Must(countmin.NewFixed(int(math.Ceil(math.E/epsilon)), depth))
+}
+
+func inBatches(epsilon float64) contender {
+	s, estimates := newSketch(epsilon), make([]uint32, 1024)
+	return contender{
+		add: func(keys [][]byte) { s.AddBatch(nil, keys, 1) },
+		estimate: func(keys [][]byte) (sum int) {
+			for batch := range slices.Chunk(keys, len(estimates)) {
+				s.EstimateBatch(estimates[:len(batch)], batch)
+				for _, estimate := range estimates[:len(batch)] {
+					sum += int(estimate)
+				}
+			}
+			return sum
+		},
+	}
+}
+
+func oneByOne(epsilon float64) contender {
+	s := newSketch(epsilon)
 	return contender{
 		add: func(keys [][]byte) {
 			for _, key := range keys {
@@ -55,7 +78,7 @@ func ours() contender {
 }
 
 // theirs does less than we do: its Add returns no estimate.
-func theirs() contender {
+func theirs(epsilon float64) contender {
 	s := boom.NewCountMinSketch(epsilon, delta)
 	return contender{
 		add: func(keys [][]byte) {
@@ -72,10 +95,12 @@ func theirs() contender {
 	}
 }
 
-// A workload is a kind of keys.
+// A workload is a size of sketch, a kind of keys, and the methods of ours that take them.
 type workload struct {
-	setting  string
-	generate func(seed uint64, n int) []string
+	manner, setting string
+	epsilon         float64
+	generate        func(seed uint64, n int) []string
+	ours            func(epsilon float64) contender
 }
 
 func (w workload) rows() []measure.Row {
@@ -84,9 +109,9 @@ func (w workload) rows() []measure.Row {
 
 func (w workload) row(work string, run func(c contender, n int) measure.Round) measure.Row {
 	return measure.Row{
-		Package: "countmin", Work: work + "; " + w.setting, Peer: peerName, Size: 100_000, Other: 1_000_000, Vector: true,
-		Ours:   func(n int) measure.Round { return run(ours(), n) },
-		Theirs: func(n int) measure.Round { return run(theirs(), n) },
+		Package: "countmin", Work: w.manner + work + "; " + w.setting, Peer: peerName, Size: 100_000, Other: 1_000_000, Vector: true,
+		Ours:   func(n int) measure.Round { return run(w.ours(w.epsilon), n) },
+		Theirs: func(n int) measure.Round { return run(theirs(w.epsilon), n) },
 		Agree:  w.agree,
 	}
 }
@@ -122,14 +147,14 @@ func (w workload) agree(n int) error {
 		stream[i] = keys[zipf.Uint64()]
 		counts[string(stream[i])]++
 	}
-	for side, c := range map[string]contender{"marrow": ours(), peerName: theirs()} {
+	for side, c := range map[string]contender{"marrow": w.ours(w.epsilon), peerName: theirs(w.epsilon)} {
 		c.add(stream)
 		tooHigh := 0
 		for i, key := range keys {
 			switch excess := c.estimate(keys[i:i+1]) - counts[string(key)]; {
 			case excess < 0:
 				return fmt.Errorf("%s counts %q too low by %d", side, key, -excess)
-			case excess > int(math.Ceil(epsilon*float64(n))):
+			case excess > int(math.Ceil(w.epsilon*float64(n))):
 				tooHigh++
 			}
 		}
