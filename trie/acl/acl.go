@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
 
 	"github.com/marrow/marrow/internal/textform"
@@ -86,33 +85,3 @@ func (Rules) MarshalText() ([]byte, error) { return nil, errNotStored }
 func (*Rules) UnmarshalText([]byte) error { return errNotStored }
 
 var errNotStored = textform.Refuse("acl", "Rules", "store the []Rule, and pass it to New")
-
-// Middleware answers 403 Forbidden to a request that the caller's rules do not
-// allow, and passes on the others. For each request, rulesFor returns the rules of
-// the calling application, or nil for an unknown one.
-//
-// The path judged is the one that the next handler will see, so behind
-// [http.StripPrefix] patterns leave out the prefix.
-func Middleware(rulesFor func(*http.Request) *Rules) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if !rulesFor(r).allowsRequest(r) {
-				http.Error(w, http.StatusText(http.StatusForbidden), http.StatusForbidden)
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	}
-}
-
-// allowsRequest judges both forms of a request's path, as the next handler may use
-// either. ServeMux routes by EscapedPath and chi by RawPath, and the two differ when
-// RawPath has a byte that should have been escaped, or when only Path was rewritten.
-func (r *Rules) allowsRequest(req *http.Request) bool {
-	allows := func(path string) bool {
-		// What StripPrefix leaves of a path must not pass for a whole URL.
-		return rooted(path) && r.Allows(req.Method, path)
-	}
-	escaped, raw := req.URL.EscapedPath(), req.URL.RawPath
-	return allows(escaped) && (raw == "" || raw == escaped || allows(raw))
-}

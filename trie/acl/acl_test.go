@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -183,6 +184,33 @@ func TestMiddlewareJudgesBothPaths(t *testing.T) {
 		r.URL.Path, r.URL.RawPath = paths[0], paths[1]
 		if passesMiddleware(rules, r) {
 			t.Errorf("Path %s with RawPath %s passed", paths[0], paths[1])
+		}
+	}
+}
+
+func TestMiddlewareUnescapesPlainText(t *testing.T) {
+	rules := testkit.Must(New(rulesOf("/docs/preview, /docs/{id}/a@b, /é/{id}/x, /100%25/*, /files/*")...))
+	for target, want := range map[string]string{ // what a router that does not decode goes by
+		"/docs/%70review":       "/docs/preview",
+		"/%64ocs/%37%3Bx/a%40b": "/docs/%37%3Bx/a@b",
+		"/%c3%a9/7/x":           "/é/7/x",
+		"/%C3%A9/a%40b/x":       "/é/a@b/x",
+		"/100%25/%37":           "/100%/7",
+		"/f%69les/a%2Bb/%37/":   "/files/a%2Bb/%37/",
+		"/files/a%2Bb":          "/files/a%2Bb",
+		"/%C3%A9/%3B/x":         "", // without RawPath it is /é/;/x, which is /é/x to some
+	} {
+		r, got := httptest.NewRequest("GET", target+"?q=%37", nil), ""
+		sent := *r.URL
+		next := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			got = cmp.Or(r.URL.RawPath, r.URL.Path)
+			if r.URL.Path != sent.Path || r.URL.RawQuery != sent.RawQuery {
+				t.Errorf("%s became %s", target, r.URL)
+			}
+		})
+		Middleware(func(*http.Request) *Rules { return rules })(next).ServeHTTP(httptest.NewRecorder(), r)
+		if got != want || *r.URL != sent {
+			t.Errorf("%s is routed as %q, want %q; the caller's URL is %s", target, got, want, r.URL)
 		}
 	}
 }

@@ -87,7 +87,7 @@ func wildcardChangesShape(s shape, decoded string) bool {
 	for i := 0; decoded != ""; i++ {
 		var segment string
 		segment, decoded = cutSegment(decoded)
-		if s[min(i, len(s)-1)] != shapeText && changesShape(segment) {
+		if !s.isText(i) && changesShape(segment) {
 			return true
 		}
 	}

@@ -30,6 +30,9 @@ const (
 	shapeStar
 )
 
+// isText reports whether the pattern spells out segment i of the paths that it matches.
+func (s shape) isText(i int) bool { return i < len(s) && s[i] == shapeText }
+
 type segment struct {
 	text string // decoded
 	wild bool
