@@ -44,8 +44,9 @@ type Options struct {
 	// WholeWords drops the matches that start or end inside a word, before the
 	// longest is chosen. A word is a run of letters, digits and underscores, but a
 	// Chinese, Japanese or Korean character is a word by itself. As in UAX #29, marks
-	// and format characters, such as a soft hyphen, belong to the run that they follow,
-	// and no match cuts what a reader sees as one character, such as 👍🏽 or 🇨🇳.
+	// and format characters, such as a soft hyphen, do not end a run, and no match cuts
+	// what a reader sees as one character, such as 👍🏽 or 🇨🇳. Format characters after a
+	// word's last letter, such as a direction mark, do not hide it.
 	WholeWords bool
 }
 
@@ -58,9 +59,9 @@ type Match struct{ Pattern, Start, End int }
 // A Matcher has no stored form, so encoding/json gives an error for it.
 type Matcher struct {
 	automaton
-	filter *filter // nil for many patterns
-	folder *folder // nil unless some character beyond ASCII needs folding
-	reach  int     // no match covers more bytes of text
+	filter      *filter // nil for many patterns
+	folder      *folder // nil unless some character beyond ASCII needs folding
+	maxMatchLen int     // no match covers more bytes of text
 }
 
 // New returns a Matcher for patterns, which it does not keep. An empty pattern
@@ -80,10 +81,10 @@ func compile(patterns []string, opts Options, maxTable int) (*Matcher, error) {
 		patterns, m.folder = foldPatterns(patterns)
 	}
 	for _, p := range patterns {
-		m.reach = max(m.reach, len(p))
+		m.maxMatchLen = max(m.maxMatchLen, len(p))
 	}
 	if m.folder != nil {
-		m.reach *= maxShrink
+		m.maxMatchLen *= maxShrink
 	}
 	a, err := build(patterns, opts, maxTable)
 	if err != nil {

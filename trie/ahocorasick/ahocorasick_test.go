@@ -42,6 +42,7 @@ func TestCases(t *testing.T) {
 		{"new,new york", whole, "new yorker", []Match{{0, 0, 3}}, 1},
 		{"a b,b c", whole, "xa b c", []Match{{1, 3, 6}}, 1},
 		{"北京,go", whole, "在北京用go写", []Match{{0, 3, 9}, {1, 12, 14}}, 2},
+		{"ass", whole, "ass\u200f. ass\u200e\u00adet \u202bass\u202c\u200e", []Match{{0, 0, 3}, {0, 22, 25}}, 2},
 		{"ass", whole, "ass\u00adistant b\u2060ass ass\u200bx", []Match{{0, 20, 23}}, 1},
 		{"کتاب", whole, "کتاب\u200cها", nil, 0},
 		{"ハ,\u1112\u1161", whole, "ハ\u3099\u1112\u1161\u11abハ", []Match{{0, 15, 18}}, 1},

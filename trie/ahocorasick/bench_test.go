@@ -62,7 +62,7 @@ func BenchmarkKernels(b *testing.B) {
 	}{
 		{"lanes", func(set isa.Set) { walkLanes(set, states, (*[tile]byte)(text), m.table, &m.class) }},
 		{"odd", func(set isa.Set) { markOdd(set, marks, states[:]) }},
-		{"filter", func(set isa.Set) { markPassing(set, marks, text, m.filter) }},
+		{"filter", func(set isa.Set) { markCandidates(set, marks, text, m.filter) }},
 	} {
 		for _, set := range slices.Compact([]isa.Set{isa.Portable, isa.Best}) {
 			b.Run(fmt.Sprintf("kernel=%s/impl=%v", k.name, set), func(b *testing.B) {

@@ -116,19 +116,19 @@ func spellings(b byte, ignoreCase bool) [2]byte {
 // mark sets a bit in marks for each offset of text that passes.
 func (f *filter) mark(marks []uint64, text []byte) {
 	whole := max(len(text)-(probe-1), 0) / 64
-	markPassing(isa.Best, marks[:whole], text, f)
+	markCandidates(isa.Best, marks[:whole], text, f)
 	// The kernels take whole words of marks, so the rest goes through a padded copy.
 	var tail [2*64 + probe - 1]byte
 	copy(tail[:], text[64*whole:])
-	markPassing(isa.Best, marks[whole:], tail[:], f)
+	markCandidates(isa.Best, marks[whole:], tail[:], f)
 	marks[len(marks)-1] &= ^uint64(0) >> (-len(text) & 63) // the offsets in the padding
 }
 
-// markPassingGo fills marks from text, which has 64 bytes for each and 3 more.
+// markCandidatesGo fills marks from text, which has 64 bytes for each and 3 more.
 //
 // It is shift-or: each byte read moves the verdicts so far up by one place and adds
 // its own, so that the verdict on an offset is complete in byte 3 and above.
-func markPassingGo(marks []uint64, text []byte, f *filter) {
+func markCandidatesGo(marks []uint64, text []byte, f *filter) {
 	if len(marks) == 0 {
 		return
 	}

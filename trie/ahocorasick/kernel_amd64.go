@@ -20,12 +20,12 @@ func markOdd(set isa.Set, marks []uint64, states []state) {
 	markOddAVX2(marks, states[:64*len(marks)])
 }
 
-func markPassing(set isa.Set, marks []uint64, text []byte, f *filter) {
+func markCandidates(set isa.Set, marks []uint64, text []byte, f *filter) {
 	if !set.Has(isa.AVX2) || len(marks) == 0 {
-		markPassingGo(marks, text, f)
+		markCandidatesGo(marks, text, f)
 		return
 	}
-	markPassingAVX2(marks, text[:64*len(marks)+probe-1], &f.accepts)
+	markCandidatesAVX2(marks, text[:64*len(marks)+probe-1], &f.accepts)
 }
 
 //go:noescape
@@ -35,4 +35,4 @@ func walkLanesAMD64(states *[tile]state, text *[tile]byte, table *state, class *
 func markOddAVX2(marks []uint64, states []state)
 
 //go:noescape
-func markPassingAVX2(marks []uint64, text []byte, accepts *[probe][32]uint8)
+func markCandidatesAVX2(marks []uint64, text []byte, accepts *[probe][32]uint8)

@@ -92,7 +92,7 @@ mark:
 	VZEROUPPER
 	RET
 
-// markPassingAVX2 tries 32 offsets at a time. For each of the four places it loads
+// markCandidatesAVX2 tries 32 offsets at a time. For each of the four places it loads
 // the text shifted by that place, looks up both halves of every byte, and keeps in
 // Y0 the buckets that have accepted everything so far.
 //
@@ -107,8 +107,8 @@ mark:
 	VPSHUFB Y2, high, Y2  \
 	VPAND   Y1, Y2, buckets
 
-// func markPassingAVX2(marks []uint64, text []byte, accepts *[probe][32]uint8)
-TEXT ·markPassingAVX2(SB), NOSPLIT, $0-56
+// func markCandidatesAVX2(marks []uint64, text []byte, accepts *[probe][32]uint8)
+TEXT ·markCandidatesAVX2(SB), NOSPLIT, $0-56
 	MOVQ           marks_base+0(FP), DI
 	MOVQ           marks_len+8(FP), CX
 	MOVQ           text_base+24(FP), SI

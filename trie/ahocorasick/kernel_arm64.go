@@ -17,16 +17,16 @@ func markOdd(set isa.Set, marks []uint64, states []state) {
 	markOddNEON(marks, states[:64*len(marks)])
 }
 
-func markPassing(set isa.Set, marks []uint64, text []byte, f *filter) {
+func markCandidates(set isa.Set, marks []uint64, text []byte, f *filter) {
 	if !set.Has(isa.NEON) || len(marks) == 0 {
-		markPassingGo(marks, text, f)
+		markCandidatesGo(marks, text, f)
 		return
 	}
-	markPassingNEON(marks, text[:64*len(marks)+probe-1], &f.accepts)
+	markCandidatesNEON(marks, text[:64*len(marks)+probe-1], &f.accepts)
 }
 
 //go:noescape
 func markOddNEON(marks []uint64, states []state)
 
 //go:noescape
-func markPassingNEON(marks []uint64, text []byte, accepts *[probe][32]uint8)
+func markCandidatesNEON(marks []uint64, text []byte, accepts *[probe][32]uint8)

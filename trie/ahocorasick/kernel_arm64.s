@@ -50,7 +50,7 @@ mark:
 	BNE  mark
 	RET
 
-// markPassingNEON tries 16 offsets at a time. For each of the four places it loads the
+// markCandidatesNEON tries 16 offsets at a time. For each of the four places it loads the
 // text shifted by that place, looks up the low five bits of every byte, and keeps the
 // buckets that have accepted everything.
 //
@@ -70,8 +70,8 @@ mark:
 	VAND   V24.B16, V25.B16, V24.B16           \
 	VCMTST V6.B16, V24.B16, passed
 
-// func markPassingNEON(marks []uint64, text []byte, accepts *[probe][32]uint8)
-TEXT ·markPassingNEON(SB), NOSPLIT, $0-56
+// func markCandidatesNEON(marks []uint64, text []byte, accepts *[probe][32]uint8)
+TEXT ·markCandidatesNEON(SB), NOSPLIT, $0-56
 	MOVD   marks_base+0(FP), R0
 	MOVD   marks_len+8(FP), R1
 	MOVD   text_base+24(FP), R2

@@ -10,4 +10,6 @@ func walkLanes(_ isa.Set, states *[tile]state, text *[tile]byte, table []state, 
 
 func markOdd(_ isa.Set, marks []uint64, states []state) { markOddGo(marks, states) }
 
-func markPassing(_ isa.Set, marks []uint64, text []byte, f *filter) { markPassingGo(marks, text, f) }
+func markCandidates(_ isa.Set, marks []uint64, text []byte, f *filter) {
+	markCandidatesGo(marks, text, f)
+}

@@ -1,6 +1,7 @@
 package ahocorasick
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +35,8 @@ func matchLen(text, pattern string, ignoreCase bool) int {
 	return n
 }
 
+var formatCharacters = regexp.MustCompile("[\u00ad\u200e\u200f\u202b\u202c\u2060]+")
+
 // naive tries every pattern at every offset.
 func naive(patterns []string, opts Options, text string) (all, leftmost []Match) {
 	cutsWord := make([]bool, len(text)+1)
@@ -43,6 +46,9 @@ func naive(patterns []string, opts Options, text string) (all, leftmost []Match)
 			r = 'a'
 		}
 		cutsWord[i] = opts.WholeWords && !scanner.Next(word.Classes().Of(r))
+	}
+	for _, run := range formatCharacters.FindAllStringIndex(text, -1) {
+		cutsWord[run[0]] = cutsWord[run[0]] && cutsWord[run[1]]
 	}
 	for start := range len(text) {
 		from := len(all)

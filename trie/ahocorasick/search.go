@@ -34,11 +34,11 @@ type window struct {
 
 var windows = sync.Pool{New: func() any { return new(window) }}
 
-// search yields the matches in text. A match that starts in the last m.reach bytes
+// search yields the matches in text. A match that starts in the last m.maxMatchLen bytes
 // of a window may run past it, so those bytes are left to the next. A window is at
 // least twice that long, and so no byte is in more than two.
 func (m *Matcher) search(text string, kind matchKind, yield func(Match) bool) {
-	if m.reach == 0 {
+	if m.maxMatchLen == 0 {
 		return
 	}
 	w := windows.Get().(*window)
@@ -49,8 +49,8 @@ func (m *Matcher) search(text string, kind matchKind, yield func(Match) bool) {
 	}
 	for from := 0; from < len(text); {
 		to, limit := len(text), len(text) // matches that start before limit end by to
-		if n := max(size, 2*m.reach); len(text)-from > n+n/2 {
-			to, limit = from+n, from+n-m.reach
+		if n := max(size, 2*m.maxMatchLen); len(text)-from > n+n/2 {
+			to, limit = from+n, from+n-m.maxMatchLen
 		}
 		m.scan(w, view.Bytes(text[from:to]))
 		if kind != overlapping && !m.wholeWords && len(w.origin) == 0 {

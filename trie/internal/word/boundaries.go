@@ -6,17 +6,20 @@ import "unicode/utf8"
 const maxLookBack = 16
 
 // Boundaries says whether offsets of a text are boundaries, in any order. As in regular
-// expressions, it counts an underscore as a letter.
+// expressions, it counts an underscore as a letter. Where a word ends in format characters,
+// such as the direction mark after a name, it has a boundary before them as well as after:
+// they are invisible, and a search must find the word without them.
 //
 // Nearly every answer follows from the few code points before the offset. In a long run
-// of flags or marks it does not, and going back to the run's start each time would be
-// quadratic. For those the text is scanned once, and the answers are kept.
+// of flags or marks, or before a format character, it does not, and reading the run each
+// time would be quadratic. For those the text is scanned once, and the answers are kept.
 type Boundaries struct {
 	Text string
 
-	scanner Scanner
-	scanned int      // the bytes of Text that the scanner has read
-	found   []uint64 // a bit for each boundary among them
+	scanner     Scanner
+	scanned     int      // the bytes of Text that the scanner has read
+	found       []uint64 // a bit for each boundary among them
+	formatStart int      // if they end in a word's format characters, where those start; else 0
 }
 
 // At reports whether offset i, which is not inside a code point, is a boundary.
@@ -28,18 +31,35 @@ func (b *Boundaries) At(i int) bool {
 		return boundary
 	}
 	t := Classes()
-	for b.scanned <= i {
-		for len(b.found) <= b.scanned/64 {
-			b.found = append(b.found, 0)
-		}
-		r, size := utf8.DecodeRuneInString(b.Text[b.scanned:])
-		if b.scanner.Next(t.withUnderscore(r)) {
-			b.found[b.scanned/64] |= 1 << (b.scanned % 64)
-		}
-		b.scanned += size
+	for b.scanned <= i || b.formatStart == i {
+		b.scanNext(t)
 	}
 	return b.found[i/64]>>(i%64)&1 != 0
 }
+
+// scanNext reads one more code point. The end of the text reads as U+FFFD of size 0,
+// which ends a word as any symbol does.
+func (b *Boundaries) scanNext(t *Table) {
+	for len(b.found) <= b.scanned/64 {
+		b.found = append(b.found, 0)
+	}
+	r, size := utf8.DecodeRuneInString(b.Text[b.scanned:])
+	c := t.withUnderscore(r)
+	boundary := b.scanner.Next(c)
+	switch {
+	case boundary:
+		b.mark(b.scanned)
+		b.mark(b.formatStart) // offset 0 is a boundary anyway
+		b.formatStart = 0
+	case c.kind() != format:
+		b.formatStart = 0
+	case b.formatStart == 0:
+		b.formatStart = b.scanned
+	}
+	b.scanned += size
+}
+
+func (b *Boundaries) mark(i int) { b.found[i/64] |= 1 << (i % 64) }
 
 // Nearby is [Boundaries.At] in constant time, which is sometimes too little to know.
 func Nearby(text string, i int) (boundary, known bool) {
@@ -70,7 +90,10 @@ func Nearby(text string, i int) (boundary, known bool) {
 		s.Next(behind[n])
 	}
 	r, _ := utf8.DecodeRuneInString(text[i:])
-	return s.Next(t.withUnderscore(r)), true
+	next := t.withUnderscore(r)
+	boundary = s.Next(next)
+	startsFormats := next.kind() == format && behind[0].kind() != format
+	return boundary, boundary || !startsFormats // what follows those decides
 }
 
 func (t *Table) withUnderscore(r rune) Class {

@@ -1,6 +1,7 @@
 package word
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -70,6 +71,9 @@ func TestBoundariesAgainstScanner(t *testing.T) {
 				afresh = Scanner{}
 				afresh.Next(c)
 			}
+		}
+		for _, run := range regexp.MustCompile("\u00ad+").FindAllStringIndex(text, -1) {
+			want[run[0]] = want[run[0]] || want[run[1]]
 		}
 		b := Boundaries{Text: text}
 		for _, i := range testkit.Shuffled(offsets) {
