@@ -9,9 +9,9 @@
 //
 // Contains is a binary search. Add and Delete also move the members that
 // follow, so they take time in proportion to the size of the set; [Of] and
-// [Set.AddBatch] take many values in one pass. Union takes linear time. Intersection takes linear
-// time on sets of like size, and one search for each member of the smaller set
-// otherwise.
+// [Set.AddBatch] take many values in one pass. Union takes linear time.
+// Intersection takes linear time on sets of like size, and one search for each
+// member of the smaller set otherwise.
 //
 // It suits sets that are read far more often than changed, such as a user's
 // friends. For a large set under constant change use a dict or a skiplist, and

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/marrow/marrow/internal/memlimit"
 	"github.com/marrow/marrow/internal/textform"
 )
 
@@ -14,7 +15,7 @@ var (
 	// ErrCorrupt reports bytes that are not a stored set.
 	ErrCorrupt = errors.New("intset: corrupt data")
 	// ErrTooLarge reports a set of 2^32 members or more, which the stored
-	// form cannot count.
+	// form cannot count, or a stored set that would take the process past GOMEMLIMIT.
 	ErrTooLarge = errors.New("intset: too large")
 )
 
@@ -49,7 +50,7 @@ func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
 }
 
 // UnmarshalBinary replaces the set with a copy of the one in data. On
-// [ErrCorrupt] the set is unchanged.
+// [ErrCorrupt] or [ErrTooLarge] the set is unchanged.
 func (s *Set) UnmarshalBinary(data []byte) (err error) {
 	if len(data) < headerSize {
 		return fmt.Errorf("%w: %d bytes are too few for a header", ErrCorrupt, len(data))
@@ -86,6 +87,9 @@ func (s *Set) UnmarshalText(text []byte) error { return textform.Unmarshal(s, te
 func decode[T member](body []byte, size, count uint32) ([]T, error) {
 	if uint64(size)*uint64(count) != uint64(len(body)) {
 		return nil, fmt.Errorf("%w: %d members of %d bytes in %d bytes", ErrCorrupt, count, size, len(body))
+	}
+	if !memlimit.Allows(uint64(len(body))) {
+		return nil, fmt.Errorf("%w: %d more bytes would pass GOMEMLIMIT", ErrTooLarge, len(body))
 	}
 	values := make([]T, count)
 	if _, err := binary.Decode(body, binary.LittleEndian, values); err != nil {

@@ -2,6 +2,7 @@ package intset
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"testing"
@@ -79,4 +80,15 @@ func FuzzUnmarshalBinary(f *testing.F) {
 			t.Fatalf("stored again as %x", again)
 		}
 	})
+}
+
+func TestMemoryLimit(t *testing.T) {
+	const count = 5 << 20
+	data := append(make([]byte, 0, headerSize+8*count), 8, 0, 0, 0)
+	data = binary.LittleEndian.AppendUint32(data, count)[:cap(data)]
+	testkit.LimitMemory(t, 64<<20)
+	s := Of(3)
+	if err := s.UnmarshalBinary(data); !errors.Is(err, ErrTooLarge) || !s.Equal(Of(3)) {
+		t.Errorf("got %v and %v", err, s)
+	}
 }

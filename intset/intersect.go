@@ -108,7 +108,7 @@ func markByFilter[A, B member](found *marks, a []A, b []B) {
 	var f filter
 	addAll(&f, a)
 	i := 0
-	for j := nextPassing(&f, b, 0); j < len(b); j = nextPassing(&f, b, j+1) {
+	for j := nextCandidate(&f, b, 0); j < len(b); j = nextCandidate(&f, b, j+1) {
 		v := int64(b[j])
 		for i+8 < len(a) && int64(a[i+8]) <= v {
 			i += 8
@@ -136,9 +136,9 @@ func addAll[T member](f *filter, values []T) {
 	}
 }
 
-// nextPassing returns the first index from i on whose value f may hold, or
+// nextCandidate returns the first index from i on whose value f may hold, or
 // len(values).
-func nextPassing[T member](f *filter, values []T, i int) int {
+func nextCandidate[T member](f *filter, values []T, i int) int {
 	for ; uint(i) < uint(len(values)); i++ {
 		if h := slot(int64(values[i])); f[h/64]&(1<<(h%64)) != 0 {
 			break
