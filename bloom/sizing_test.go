@@ -104,7 +104,8 @@ func TestMeasuredRate(t *testing.T) {
 		f, hits := testkit.Must(New(capacity, rate)), 0.0
 		var key [8]byte
 		for i := range capacity + probes {
-			if le.PutUint64(key[:], uint64(i)); i < capacity {
+			le.PutUint64(key[:], uint64(i))
+			if i < capacity {
 				f.Add(key[:])
 			} else if f.Contains(key[:]) {
 				hits++

@@ -39,7 +39,7 @@ func Cover(center Point, metres float64, maxCells int) ([]Cell, error) {
 		return nil, fmt.Errorf("%w: a cover may need %d cells, not %d", ErrInvalid, fewestCoverCells, maxCells)
 	}
 	// The margin covers the rounding in Distance, which is worst at the antipode.
-	c := coverer{center: center, reach: metres*(1+1e-7) + 1e-6}
+	c := coverer{center: center, radius: metres*(1+1e-7) + 1e-6}
 	cells := c.cover(min(maxCells, mostCoverCells))
 	slices.SortFunc(cells, func(a, b Cell) int {
 		return cmp.Compare(interleave(a.row, a.column), interleave(b.row, b.column))
@@ -53,7 +53,7 @@ func Cover(center Point, metres float64, maxCells int) ([]Cell, error) {
 // So the cells hold the whole circle at every step.
 type coverer struct {
 	center Point
-	reach  float64 // metres
+	radius float64 // in metres, with the margin
 
 	final      []Cell                       // nothing is gained by splitting these
 	candidates heap.Min[float64, candidate] // the best split first
@@ -103,7 +103,7 @@ func (c *coverer) add(cell Cell) {
 func (c *coverer) touchingChildren(cell Cell) []Cell {
 	var children []Cell
 	for child := range cell.Children(cell.Bits() + charBits) {
-		if child.distanceTo(c.center) <= c.reach {
+		if child.distanceTo(c.center) <= c.radius {
 			children = append(children, child)
 		}
 	}

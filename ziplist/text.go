@@ -25,7 +25,7 @@ func (l listState) LogValue() slog.Value { return slog.StringValue(l.String()) }
 // MarshalText always fails, with an error that matches [errors.ErrUnsupported]: an
 // entry is a view of a list, into which nothing could be decoded.
 func (Entry) MarshalText() ([]byte, error) {
-	return nil, textform.Refuse("ziplist", "ziplist.Entry", "save its String, or the List")
+	return nil, textform.Refuse("ziplist", "list entry", "save its String, or the List")
 }
 
 // LogValue makes log/slog print the entry's text.

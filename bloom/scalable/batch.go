@@ -99,14 +99,14 @@ func search(layers []layer, found []bool, r *run) {
 				n++
 			}
 		}
-		for _, key := range layers[i].narrow(candidates[:n], r) {
+		for _, key := range layers[i].keepPresent(candidates[:n], r) {
 			found[key] = true
 		}
 	}
 }
 
-// narrow keeps those of the candidates, which index the run, that the layer has.
-func (l *layer) narrow(candidates []uint8, r *run) []uint8 {
+// keepPresent keeps those of the candidates, which index the run, that the layer has.
+func (l *layer) keepPresent(candidates []uint8, r *run) []uint8 {
 	var bits [runKeys]uint8
 	for probe := uint64(0); probe < l.hashes && len(candidates) > 0; probe++ {
 		// Reading the bits and dropping candidates are two loops. In one, each store's

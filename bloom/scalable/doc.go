@@ -10,8 +10,8 @@
 // A lookup tries every layer and touches up to one cache line for each hash, so
 // a good guess at the capacity pays. The batch methods hash many keys at a time (see
 // internal/batchhash) and overlap their probes, which gains most on absent keys.
-// Where the number of keys is known and
-// Redis plays no part, package bloom is several times faster.
+// Where the number of keys is known and Redis plays no part, package bloom is several
+// times faster.
 //
 // RedisBloom's sizing has no margin: a full filter is about at its error rate,
 // and one with a capacity under a few hundred may be well above it.

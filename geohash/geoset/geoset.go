@@ -48,7 +48,7 @@ func (s summary) String() string { return fmt.Sprintf("geoset.Index{%d keys}", s
 // LogValue makes log/slog print String.
 func (s summary) LogValue() slog.Value { return slog.StringValue(s.String()) }
 
-var errNoForm = textform.Refuse("geoset", "geoset.Index", "range over All to save it, and call Set to load it")
+var errNoForm = textform.Refuse("geoset", "Index", "range over All to save it, and call Set to load it")
 
 // MarshalText gives an error that matches [errors.ErrUnsupported], so that
 // encoding/json cannot drop the contents in silence.

@@ -35,7 +35,7 @@ const queueSize = 8
 // start finds the first leaf.
 func (s *rangeSearch[K]) start() {
 	if root := s.index.root; root != nil {
-		s.queue[0] = subtree[K]{root.narrow(&s.bounds), some}
+		s.queue[0] = subtree[K]{root.subtreeFor(&s.bounds), some}
 		s.tail++
 	}
 	s.findNext()
@@ -133,8 +133,9 @@ func (s *rangeSearch[K]) covers(b *box) coverage {
 	return none
 }
 
-// narrow descends for as long as b lies on one side of a cut.
-func (n *node[K]) narrow(b *box) *node[K] {
+// subtreeFor returns the subtree that has all of the points in b. It descends for as long
+// as b lies on one side of a cut.
+func (n *node[K]) subtreeFor(b *box) *node[K] {
 	for {
 		low, high := n.cut.sidesOf(b)
 		switch {

@@ -33,6 +33,7 @@ func (x *Index[K]) WithinBox(center geohash.Point, width, height float64) (iter.
 // WithinBounds is [Index.Within] for the points between two corners, edges included,
 // such as those of a map's viewport. If southWest's longitude is greater than
 // northEast's, the bounds cross longitude 180. For every longitude, pass -180 and 180.
+// Longitudes are compared as numbers, so an edge at 180 does not hold a point set at -180.
 // A corner that is not valid, or a south edge north of the north edge, is [ErrInvalid].
 func (x *Index[K]) WithinBounds(southWest, northEast geohash.Point) (iter.Seq2[K, geohash.Point], error) {
 	switch {
