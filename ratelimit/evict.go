@@ -39,11 +39,11 @@ const (
 
 // evict forgets one key and returns 0, or else returns the time until it could.
 func (l *Keyed[K]) evict(now uint64, source timeSource) (wait uint64) {
-	judgedAt := now
-	if source != fromClock && l.usesClock.Load() {
-		judgedAt = min(now, l.now()) // no caller can make it later for the clock's keys
-	}
 	for l.isFull() {
+		judgedAt, usesClock := now, l.usesClock.Load()
+		if source != fromClock && usesClock {
+			judgedAt = min(now, l.now()) // no caller can make it later for the clock's keys
+		}
 		arrivals := l.arrivals.Load()
 		s, bound := l.mostPromisingShard(judgedAt)
 		if bound > judgedAt {
@@ -54,8 +54,9 @@ func (l *Keyed[K]) evict(now uint64, source timeSource) (wait uint64) {
 		}
 		s.mu.Lock()
 		s.updateBounds(judgedAt)
-		// The bound may have been too low. The shard must still be the best.
-		if best := s.bound(judgedAt); best <= bound && l.isFull() {
+		// The bound may have been too low, so the shard must still be the best. And
+		// one of its keys may meanwhile have become the first to go by the clock.
+		if s.bound(judgedAt) <= bound && l.isFull() && l.usesClock.Load() == usesClock {
 			s.evictHead(judgedAt)
 			l.keys.Add(-1)
 			s.updateBounds(judgedAt) // last, or others might see neither a victim nor a place
@@ -173,11 +174,7 @@ func (s *shard[K]) priority(account int, now uint64) uint64 {
 // evictableAt returns the instant from which the account is not pinned and has
 // spent at most half of each limit.
 func (s *shard[K]) evictableAt(account int) uint64 {
-	at := s.tenures[account].pinnedUntil
-	for j := range s.ledger.Rules {
-		at = max(at, s.ledger.drainedAt(account, j, s.ledger.Rules[j].Limit/2))
-	}
-	return at
+	return max(s.tenures[account].pinnedUntil, s.ledger.halfRefilledAt(account))
 }
 
 // pin keeps an account that was denied a cost of n until the rules that denied it

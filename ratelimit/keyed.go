@@ -33,7 +33,7 @@ type Keyed[K comparable] struct {
 	maxKeys int64 // uncapped if there is no cap
 
 	sweepAt   atomic.Uint64 // when the next sweep is due, by the clock
-	usesClock atomic.Bool   // whether any key has been added at the clock's time
+	usesClock atomic.Bool   // whether any key has gone by the clock
 
 	shards [shardCount]shard[K]
 
@@ -112,7 +112,7 @@ func (l *Keyed[K]) Allow(key K) bool {
 	}
 	allowed := s.ledger.trySpend(account, now, 1)
 	if allowed {
-		s.owner(account).source = fromClock
+		l.setSource(s.owner(account), fromClock)
 	} else if s.capped {
 		s.pin(account, now, 1)
 	}
@@ -135,7 +135,8 @@ func (l *Keyed[K]) Take(key K, n int) (Decision, error) {
 // A key whose times are within a second of the present is swept by the clock. One
 // that is replayed from further off is swept once 1,024 or more new keys in a row
 // have all arrived after it refilled. So a replay on one timeline runs in bounded
-// memory, however fast or slowly it goes.
+// memory, however fast or slowly it goes. In case all those times were wrong, the
+// last several hundred keys that had spent over half of a limit are kept.
 func (l *Keyed[K]) TakeAt(key K, now time.Time, n int) (Decision, error) {
 	s, id := l.locate(key)
 	given, present := l.instant(now), l.now()
@@ -175,7 +176,7 @@ func (l *Keyed[K]) take(s *shard[K], key K, id keyID, now uint64, source timeSou
 
 	d := s.ledger.take(account, now, uint64(n))
 	if d.Allowed && n > 0 {
-		s.owner(account).source = source
+		l.setSource(s.owner(account), source)
 	} else if !d.Allowed && s.capped {
 		s.pin(account, now, uint64(n))
 	}
@@ -225,7 +226,7 @@ func (l *Keyed[K]) Adjust(key K, n int) error {
 			return fmt.Errorf("%w: all %d places are held by keys that are being limited", ErrTooLarge, l.maxKeys)
 		}
 	}
-	s.owner(account).source = fromClock
+	l.setSource(s.owner(account), fromClock)
 	if n > 0 {
 		s.ledger.spend(account, now, rule.Magnitude(n))
 		return nil
@@ -382,9 +383,15 @@ func (l *Keyed[K]) add(s *shard[K], key K, id keyID, source timeSource) int {
 	if s.capped {
 		s.tenures[account].arrival = l.arrivals.Load()
 		s.requeue(account)
-		if source == fromClock && !l.usesClock.Load() {
-			l.usesClock.Store(true)
-		}
 	}
+	l.setSource(s.owner(account), source)
 	return account
+}
+
+// setSource records where the time of an account's latest change came from.
+func (l *Keyed[K]) setSource(o *owner, source timeSource) {
+	o.source = source
+	if source == fromClock && !l.usesClock.Load() { // a load is far cheaper than a store
+		l.usesClock.Store(true)
+	}
 }

@@ -60,7 +60,7 @@ func TestReplayRunsInBoundedMemory(t *testing.T) {
 				}
 			}
 			l.check(t)
-			if l.Len() > len(own)/2 {
+			if l.Len() > len(own)/2+shardCount*sparedEachShard {
 				t.Errorf("from %v with cap %d: holds %d of %d keys", start, maxKeys, l.Len(), len(own))
 			}
 		}
@@ -100,6 +100,30 @@ func TestTimeOfOneKeyAffectsNoOther(t *testing.T) {
 	})
 }
 
+// A key may begin under TakeAt, as from a log of the last hour, and go on by the clock.
+func TestFutureTimeSparesAKeyThatMovedToTheClock(t *testing.T) {
+	spenders := map[string]func(*Keyed[string]) bool{
+		"Allow":  func(l *Keyed[string]) bool { return l.Allow("k") },
+		"Take":   func(l *Keyed[string]) bool { return testkit.Must(l.Take("k", 1)).Allowed },
+		"Adjust": func(l *Keyed[string]) bool { return l.Adjust("k", 1) == nil },
+	}
+	synctest.Test(t, func(t *testing.T) {
+		for name, spend := range spenders {
+			for _, p := range each(5, time.Hour) {
+				l := testkit.Must(NewKeyed[string](1, p))
+				testkit.Must(l.TakeAt("k", time.Now(), 3))
+				if !spend(l) {
+					t.Fatalf("%v: %s failed", p, name)
+				}
+				testkit.Must(l.TakeAt("other", time.Now().Add(year), 1))
+				if d := testkit.Must(l.Take("k", 1)); !d.Allowed || d.Remaining != 0 {
+					t.Errorf("%v, by %s: the fifth request got %+v", p, name, d)
+				}
+			}
+		}
+	})
+}
+
 func TestFutureTimesSpareLiveKeysAndStopNoSweep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := testkit.Must(NewKeyed[int](0, FixedWindow(1, time.Minute)))
@@ -118,6 +142,33 @@ func TestFutureTimesSpareLiveKeysAndStopNoSweep(t *testing.T) {
 			t.Errorf("%d keys held, want only the %d of the future", l.Len(), future)
 		}
 	})
+}
+
+// A long run of wrong times looks like a replay that has moved on.
+func TestRunOfFutureTimesSparesReplayedKeysBeingLimited(t *testing.T) {
+	for _, p := range each(5, time.Hour) {
+		l, then := testkit.Must(NewKeyed[int](0, p)), time.Unix(1e9, 0)
+		for key := range 2 * minBatch {
+			testkit.Must(l.TakeAt(key, then.Add(-24*time.Hour), 5))
+		}
+		const limited = 100
+		for key := range limited {
+			testkit.Must(l.TakeAt(-1-key, then, 5))
+		}
+		const future = 3 * minBatch
+		for key := range future {
+			testkit.Must(l.TakeAt(1e6+key, then.Add(year), 1))
+		}
+		for key := range limited {
+			if testkit.Must(l.TakeAt(-1-key, then, 1)).Allowed {
+				t.Fatalf("%v: an exhausted key was freed", p)
+			}
+		}
+		l.check(t)
+		if l.Len() > future+shardCount*sparedEachShard {
+			t.Errorf("%v: %d keys held", p, l.Len())
+		}
+	}
 }
 
 // Whichever new key has the stray time, it must not carry its batch.

@@ -258,6 +258,15 @@ func (g *ledger) refilledAt(account int) (at uint64) {
 	return at
 }
 
+// halfRefilledAt returns the instant from which the account has spent at most half
+// of each limit.
+func (g *ledger) halfRefilledAt(account int) (at uint64) {
+	for j := range g.Rules {
+		at = max(at, g.drainedAt(account, j, g.Rules[j].Limit/2))
+	}
+	return at
+}
+
 // carryOver returns a ledger of the given rules that has the same accounts, with
 // what they spent under rules of the same kind and period. It takes g's rings.
 //

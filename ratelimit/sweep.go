@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/marrow/marrow/internal/heap"
 	"github.com/marrow/marrow/ratelimit/internal/rule"
 )
 
@@ -15,6 +16,7 @@ import (
 //   - A key that TakeAt keeps near the present is too, with a second's allowance.
 //   - A replayed key is judged by a watermark, as in stream processing: the earliest
 //     time in the latest batch of new replayed keys. One stray time cannot raise it.
+//     A whole batch of them can, so the keys that were being limited last are spared.
 
 const (
 	// Memory must lie unused for this long before it is given back. A key in
@@ -27,6 +29,10 @@ const (
 
 	// minBatch is the fewest new keys that make a watermark.
 	minBatch = 1024
+
+	// sparedEachShard is how many replayed keys a watermark leaves in a shard, of
+	// those that had spent over half of a limit at their last change.
+	sparedEachShard = 16
 )
 
 // A sweeper is the progress of a Keyed's sweeps. Its lock comes before any shard's.
@@ -127,20 +133,28 @@ func (l *Keyed[K]) sweepShard(s *shard[K], limits horizons) int {
 	defer s.mu.Unlock()
 
 	seen, before, bound := s.slots(), s.count, uint64(never)
+	var spared heap.Min[uint64, int] // accounts, by their last change
 	for account := range s.slots() {
 		o := s.owner(account)
 		if o.state != owned {
 			continue
 		}
-		refilledAt := s.ledger.refilledAt(account)
-		if max(refilledAt, after(s.ledger.changedAt(account), grace)) > limits[o.source] {
+		refilledAt, changedAt := s.ledger.refilledAt(account), s.ledger.changedAt(account)
+		switch {
+		case max(refilledAt, after(changedAt, grace)) > limits[o.source]:
 			bound = min(bound, refilledAt)
-			continue
-		}
-		if o.source == fromClock {
+		case o.source == fromClock:
 			s.forgotAt = max(s.forgotAt, refilledAt)
+			s.remove(account)
+		case o.source == replayed && s.ledger.halfRefilledAt(account) > changedAt:
+			bound = min(bound, refilledAt)
+			spared.Push(changedAt, account)
+			if len(spared) > sparedEachShard {
+				s.remove(spared.Pop().Value)
+			}
+		default:
+			s.remove(account)
 		}
-		s.remove(account)
 	}
 	l.keys.Add(int64(s.count - before))
 	s.refillBound.Store(bound)
