@@ -15,7 +15,7 @@ import (
 // check fails unless the invariants hold, and the answers are finite, in range and in order.
 func check(t rapid.TB, s *Sketch) {
 	t.Helper()
-	if len(s.pending) > s.pendingLimit || s.pendingLimit > cap(s.pending) || len(s.pending) > s.intake() {
+	if len(s.pending) > s.pendingLimit || s.pendingLimit > cap(s.pending) || s.pendingLimit > s.intake() || len(s.pending) == 0 && s.pendingLimit > 0 {
 		t.Fatalf("%d pending values, with a limit of %d and space for %d", len(s.pending), s.pendingLimit, cap(s.pending))
 	}
 	summary := s.summary()

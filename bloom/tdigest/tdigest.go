@@ -53,7 +53,7 @@ type Sketch struct {
 // Invariants:
 //   - There are fewer centroids than the capacity.
 //   - Unless the sketch is empty, min and max enclose all means and pending values.
-//   - len(pending) <= pendingLimit <= cap(pending). An empty sketch has a limit of 0.
+//   - len(pending) <= pendingLimit <= cap(pending). The limit is 0 if nothing is pending.
 //   - cache is not nil if a value is pending.
 type sketchState struct {
 	compression int // 0 stands for the default
@@ -221,7 +221,6 @@ func (s *Sketch) Merge(other *Sketch) error {
 		s.passes++
 		incoming = incoming[n:]
 	}
-	s.pendingLimit = 0
 	return nil
 }
 

@@ -223,6 +223,41 @@ func TestClearForgetsCachedAnswers(t *testing.T) {
 	wantExact(t, s, []float64{4, 5, 6})
 }
 
+func TestClonesDoNotShareCachedAnswers(t *testing.T) {
+	s := sketchOf(100, 1, 9)
+	clone := s.Clone()
+	if err := errors.Join(s.Add(2), clone.Add(3)); err != nil {
+		t.Fatal(err)
+	}
+	wantExact(t, s, []float64{1, 2, 9})
+	wantExact(t, clone, []float64{1, 3, 9})
+}
+
+// A payload may fill the list, and a merge then takes several passes.
+func TestFullSketchMergesWithItself(t *testing.T) {
+	s := sketchOf(1)
+	for i := range s.capacity() - 1 {
+		s.centroids = s.centroids.with(node{float64(i), 1})
+		s.max = float64(i)
+	}
+	want := s.Clone()
+	if err := errors.Join(want.Merge(s), s.Merge(s)); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(s.centroids, want.centroids) {
+		t.Errorf("got %v, want %v", s.centroids, want.centroids)
+	}
+}
+
+// -1 + (0.1 - -1) is above 0.1.
+func TestRoundingKeepsAMeanInOrder(t *testing.T) {
+	const weight = 1 << 60
+	joined := sizeLimit{total: weight + 1}.join(nil, []node{{-1, 1}, {0.1, weight}})
+	if len(joined) != 1 || joined[0].mean != 0.1 {
+		t.Errorf("got %v", joined)
+	}
+}
+
 func TestRepeatedReadsMakeNoPass(t *testing.T) {
 	s := sketchOf(100, lognormal.values(1, 1000)...)
 	allocations := testing.AllocsPerRun(10, func() {
