@@ -246,11 +246,11 @@ func TestMemory(t *testing.T) {
 		t.Errorf("%v allocations for keys that do not enter the list", n)
 	}
 
-	longKeys := testkit.Must(New(24))
-	for i := range 24 {
+	longKeys := testkit.Must(New(14))
+	for i := range 14 {
 		longKeys.AddString(strconv.Itoa(i)+strings.Repeat("x", 1<<20), 1)
 	}
-	for _, large := range []*Sketch{testkit.Must(New(40_000)), longKeys} {
+	for _, large := range []*Sketch{testkit.Must(New(24_000)), longKeys} {
 		rdbtest.PastTheLimit(t, testkit.Must(large.MarshalBinary()), ErrTooLarge, s.UnmarshalBinary)
 	}
 	testkit.LimitMemory(t, 200<<20)

@@ -1,6 +1,6 @@
 // Package tdigest compares marrow's tdigest with influxdata/tdigest, at equal
-// compression. The peer uses another scale function, which keeps about twice as many
-// centroids, and more of them near the median.
+// compression. The peer uses another scale function, which keeps more centroids near
+// the median and fewer in the tails.
 package tdigest
 
 import (
