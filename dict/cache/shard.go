@@ -259,7 +259,9 @@ func (s *shard[K, V]) update(e *entry[K, V], w *write[K, V], now time.Duration) 
 }
 
 func (s *shard[K, V]) setTimes(e *entry[K, V], w *write[K, V]) {
-	e.deadline.store(w.deadline)
+	if e.deadline.load() != w.deadline { // without a TTL it stays, and a load is far cheaper than a store
+		e.deadline.store(w.deadline)
+	}
 	if s.refreshAfter > 0 {
 		e.refreshAt.store(after(w.now, s.refreshAfter))
 	}
