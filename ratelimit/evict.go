@@ -24,8 +24,8 @@ type evictionQueues struct {
 	byRefill, byPriority heap.Min[uint64, int32]
 }
 
-// A tenure is what decides whether an account may be evicted, beside its spending.
-type tenure struct {
+// An evictionState is what decides whether an account may be evicted, beside its spending.
+type evictionState struct {
 	arrival     uint64 // the limiter's count of new keys when this one came
 	pinnedUntil uint64 // when the rules that have denied it will have refilled
 }
@@ -142,7 +142,7 @@ func (s *shard[K]) evictHead(now uint64) {
 func (s *shard[K]) requeue(account int) {
 	s.clearBounds()
 	if s.capped {
-		t := &s.tenures[account]
+		t := &s.evictionStates[account]
 		t.pinnedUntil = min(t.pinnedUntil, s.ledger.refilledAt(account))
 	}
 	if s.queues == nil {
@@ -168,19 +168,19 @@ func (s *shard[K]) priority(account int, now uint64) uint64 {
 		share = max(share, float32(status.Limit-status.Left)/float32(status.Limit))
 	}
 	// The bits of positive floats are in the same order as their values.
-	return uint64(math.Float32bits(share)>>shareShift)<<arrivalBits | s.tenures[account].arrival%(1<<arrivalBits)
+	return uint64(math.Float32bits(share)>>shareShift)<<arrivalBits | s.evictionStates[account].arrival%(1<<arrivalBits)
 }
 
 // evictableAt returns the instant from which the account is not pinned and has
 // spent at most half of each limit.
 func (s *shard[K]) evictableAt(account int) uint64 {
-	return max(s.tenures[account].pinnedUntil, s.ledger.halfRefilledAt(account))
+	return max(s.evictionStates[account].pinnedUntil, s.ledger.halfRefilledAt(account))
 }
 
 // pin keeps an account that was denied a cost of n until the rules that denied it
 // have refilled. Its share alone would not, if n is large or the limit is small.
 func (s *shard[K]) pin(account int, now, n uint64) {
-	t := &s.tenures[account]
+	t := &s.evictionStates[account]
 	for j := range s.ledger.Rules {
 		if s.ledger.drainedAt(account, j, s.ledger.Rules[j].Limit-n) > now {
 			t.pinnedUntil = max(t.pinnedUntil, s.ledger.drainedAt(account, j, 0))

@@ -381,7 +381,7 @@ func (l *Keyed[K]) add(s *shard[K], key K, id keyID, source timeSource) int {
 		s.ledger.records[account].changedAt = s.forgotAt
 	}
 	if s.capped {
-		s.tenures[account].arrival = l.arrivals.Load()
+		s.evictionStates[account].arrival = l.arrivals.Load()
 		s.requeue(account)
 	}
 	l.setSource(s.owner(account), source)

@@ -38,8 +38,8 @@ type shard[K comparable] struct {
 
 	keepsKeys         bool // false for strings, which their fingerprints stand for
 	capped            bool
-	keys              []K      // only if keepsKeys
-	tenures           []tenure // only if capped
+	keys              []K             // only if keepsKeys
+	evictionStates    []evictionState // only if capped
 	count, tombstones int
 
 	forgotAt uint64 // the latest refill among the forgotten keys that went by the clock
@@ -162,7 +162,7 @@ func (s *shard[K]) remove(account int) {
 		s.keys[account] = zero
 	}
 	if s.capped {
-		s.tenures[account] = tenure{}
+		s.evictionStates[account] = evictionState{}
 	}
 }
 
@@ -175,7 +175,7 @@ func (s *shard[K]) shrink() {
 
 // rebuild moves the keys to a table that suits the given number of them.
 func (s *shard[K]) rebuild(count int) {
-	keys, tenures, old := s.keys, s.tenures, s.ledger
+	keys, evictionStates, old := s.keys, s.evictionStates, s.ledger
 	size := int((int64(count)*100 + rebuiltLoad - 1) / rebuiltLoad)
 	s.ledger.allocate(size)
 	s.publishTable()
@@ -183,7 +183,7 @@ func (s *shard[K]) rebuild(count int) {
 		s.keys = make([]K, size)
 	}
 	if s.capped {
-		s.tenures = make([]tenure, size)
+		s.evictionStates = make([]evictionState, size)
 	}
 	s.count, s.tombstones, s.queues = 0, 0, nil
 
@@ -198,7 +198,7 @@ func (s *shard[K]) rebuild(count int) {
 			s.keys[to] = keys[from]
 		}
 		if s.capped {
-			s.tenures[to] = tenures[from]
+			s.evictionStates[to] = evictionStates[from]
 		}
 	}
 }

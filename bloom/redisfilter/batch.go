@@ -19,12 +19,12 @@ const (
 	inFlight    = 16
 )
 
-// A verdict returns nil if the bits of a shard in state s are of use.
-type verdict func(s state, suspect bool) error
+// A stateCheck returns nil if the bits of a shard in state s are of use.
+type stateCheck func(s state, suspect bool) error
 
 // batch runs command on the bits of all keys. Where judge accepts the shard, it
 // calls absent with the index of each key that had a clear bit.
-func (f *Filter) batch(ctx context.Context, keys []string, command bitCommand, judge verdict, absent func(i int)) error {
+func (f *Filter) batch(ctx context.Context, keys []string, command bitCommand, judge stateCheck, absent func(i int)) error {
 	hashes := make([]uint64, len(keys))
 	members := map[int][]int{} // the indexes of each shard's keys
 	var shards []int
@@ -94,14 +94,14 @@ type answer struct {
 // access runs one command on a shard. That takes one round trip, except when the
 // handle first meets the shard, and for the first write after a rebuild.
 func (f *Filter) access(ctx context.Context, shard int, command bitCommand, offsets []uint32) (a answer, err error) {
-	if !f.recall(shard).verified {
+	if !f.lastSeen(shard).verified {
 		_, a.suspect, err = f.verify(ctx, shard)
 		if err != nil {
 			return a, err
 		}
 	}
 	for {
-		seen := f.recall(shard)
+		seen := f.lastSeen(shard)
 		r, err := command(ctx, shard, seen, offsets)
 		if err != nil {
 			return a, err
@@ -134,7 +134,7 @@ func (s state) afterSetting(offset uint32) state {
 }
 
 // each calls work for all the shards, several at a time, and returns the
-// gravest error, with the name of its shard.
+// worst error, with the name of its shard.
 func (f *Filter) each(ctx context.Context, shards []int, work func(shard int) error) error {
 	errs := make([]error, len(shards))
 	var taken atomic.Int64
@@ -158,19 +158,19 @@ func (f *Filter) each(ctx context.Context, shards []int, work func(shard int) er
 	worker()
 	others.Wait()
 
-	var gravest error
+	var worst error
 	for i, err := range errs {
-		if gravity(err) > gravity(gravest) {
-			gravest = fmt.Errorf("%w (key %q)", err, f.key(shards[i]))
+		if severity(err) > severity(worst) {
+			worst = fmt.Errorf("%w (key %q)", err, f.key(shards[i]))
 		}
 	}
-	return gravest
+	return worst
 }
 
-// gravity orders errors so that none hides one that calls for more care:
+// severity orders errors so that none hides one that calls for more care:
 // ErrIncomplete promises that the keys were stored, and ErrLost invites a
 // rebuild, which would destroy a filter that merely has another shape.
-func gravity(err error) int {
+func severity(err error) int {
 	switch {
 	case err == nil:
 		return 0
@@ -184,8 +184,8 @@ func gravity(err error) int {
 	return 4
 }
 
-// span returns the numbers in [from, to).
-func span(from, to int) []int {
+// shardRange returns the numbers in [from, to).
+func shardRange(from, to int) []int {
 	var all []int
 	for i := from; i < to; i++ {
 		all = append(all, i)

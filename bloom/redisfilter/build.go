@@ -21,7 +21,7 @@ var errOvertaken = fmt.Errorf("%w: another process has taken over the build", Er
 // or the client's error. It judges as this handle's lookups do; [Open] judges as
 // a process that has just started.
 func (f *Filter) Check(ctx context.Context) error {
-	return f.each(ctx, span(0, f.shards), func(shard int) error {
+	return f.each(ctx, shardRange(0, f.shards), func(shard int) error {
 		s, suspect, err := f.verify(ctx, shard)
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (f *Filter) Check(ctx context.Context) error {
 // before they call Add, and the iterator runs its query only when it starts. Of
 // racing Rebuilds one wins, and the others may give ErrIncomplete.
 func (f *Filter) Rebuild(ctx context.Context, keys iter.Seq2[string, error]) error {
-	found, err := f.survey(ctx)
+	found, err := f.inspectAll(ctx)
 	if err != nil {
 		return err
 	}
@@ -56,8 +56,8 @@ func (f *Filter) Rebuild(ctx context.Context, keys iter.Seq2[string, error]) err
 	if err := f.deleteAll(ctx, f.shards, storedShards(found)); err != nil {
 		return err
 	}
-	seize := func(shard int) error { return f.seize(ctx, shard, found[shard], g) }
-	if err := f.each(ctx, span(0, f.shards), seize); err != nil {
+	takeOver := func(shard int) error { return f.takeOver(ctx, shard, found[shard], g) }
+	if err := f.each(ctx, shardRange(0, f.shards), takeOver); err != nil {
 		return err
 	}
 	if keys != nil {
@@ -75,7 +75,7 @@ func (f *Filter) Rebuild(ctx context.Context, keys iter.Seq2[string, error]) err
 // Drop deletes every shard of the stored filter, whatever its shape. Calls then
 // give [ErrLost] in every process. After an error it may be called again.
 func (f *Filter) Drop(ctx context.Context) error {
-	found, err := f.survey(ctx)
+	found, err := f.inspectAll(ctx)
 	if err != nil {
 		return err
 	}
@@ -87,13 +87,13 @@ func (f *Filter) Drop(ctx context.Context) error {
 }
 
 func (f *Filter) deleteAll(ctx context.Context, from, to int) error {
-	return f.each(ctx, span(from, to), func(shard int) error { return f.delete(ctx, shard) })
+	return f.each(ctx, shardRange(from, to), func(shard int) error { return f.delete(ctx, shard) })
 }
 
-// survey returns the reply of inspectScript for each shard, and judges none.
-func (f *Filter) survey(ctx context.Context) ([]reply, error) {
+// inspectAll returns the reply of inspectScript for each shard, and judges none.
+func (f *Filter) inspectAll(ctx context.Context) ([]reply, error) {
 	found := make([]reply, f.shards)
-	err := f.each(ctx, span(0, f.shards), func(shard int) (err error) {
+	err := f.each(ctx, shardRange(0, f.shards), func(shard int) (err error) {
 		found[shard], err = f.eval(ctx, inspectScript, shard, progress{}, nil)
 		return err
 	})
@@ -110,8 +110,8 @@ func storedShards(found []reply) (n int) {
 	return n
 }
 
-// seize empties a shard for generation g, unless a later one has it.
-func (f *Filter) seize(ctx context.Context, shard int, found reply, g generation) error {
+// takeOver empties a shard for generation g, unless a later one has it.
+func (f *Filter) takeOver(ctx context.Context, shard int, found reply, g generation) error {
 	ours := marker{f.shape, shard, g, building}
 	old := found.head
 	for {
@@ -133,7 +133,7 @@ func (f *Filter) seize(ctx context.Context, shard int, found reply, g generation
 	replaced, _ := parseMarker(old) // generation 0 if there was none
 	f.update(shard, func(m *memory) {
 		if m.generation != g {
-			m.startEra(g, replaced.generation)
+			m.startEpoch(g, replaced.generation)
 		}
 		m.verified = true
 	})
@@ -169,16 +169,16 @@ func (f *Filter) fill(ctx context.Context, keys iter.Seq2[string, error], g gene
 // Create whether there is work left.
 func (f *Filter) finish(ctx context.Context, g generation) error {
 	markWhole := func(shard int) error { return f.markWhole(ctx, marker{f.shape, shard, g, building}) }
-	if err := f.each(ctx, span(1, f.shards), markWhole); err != nil {
+	if err := f.each(ctx, shardRange(1, f.shards), markWhole); err != nil {
 		return err
 	}
-	return f.each(ctx, span(0, 1), markWhole)
+	return f.each(ctx, shardRange(0, 1), markWhole)
 }
 
 // markWhole completes the shard that has the marker m, unless the server has lost
 // keys that this handle saw go in.
 func (f *Filter) markWhole(ctx context.Context, m marker) error {
-	seen := f.recall(m.shard)
+	seen := f.lastSeen(m.shard)
 	var reached progress
 	switch m.generation {
 	case seen.retired:

@@ -206,7 +206,7 @@ func (f *Filter) reset(ctx context.Context, old string, m marker, server identit
 	offset, end := f.trailerStart()-1, "\x00"
 	if f.hasTrailer() {
 		offset = f.trailerStart()
-		end = trailer{count: firstCount(f.recall(m.shard).count), stamp: server}.encode()
+		end = trailer{count: firstCount(f.lastSeen(m.shard).count), stamp: server}.encode()
 	}
 	r, err := f.eval(ctx, resetScript, m.shard, progress{}, nil, old, m.encode(), decimal(offset), end)
 	if r.result != "" {

@@ -50,11 +50,11 @@ func (f *Filter) Create(ctx context.Context) error {
 
 // createOnce starts a creation or joins one, unless a filter is there already.
 func (f *Filter) createOnce(ctx context.Context) error {
-	found, err := f.survey(ctx)
+	found, err := f.inspectAll(ctx)
 	if err != nil {
 		return err
 	}
-	// Shard 0 is read after the survey. So an unfinished shard that the survey
+	// Shard 0 is read after inspectAll. So an unfinished shard that was
 	// found in another generation than shard 0's is from a creation given up.
 	var head string
 	if unused(found) {
@@ -90,7 +90,7 @@ func unused(found []reply) bool {
 func (f *Filter) complete(ctx context.Context, first marker, found []reply) error {
 	// Once any shard is whole, all have been made, and one that is missing is lost.
 	if unused(found) {
-		err := f.each(ctx, span(1, f.shards), func(shard int) (err error) {
+		err := f.each(ctx, shardRange(1, f.shards), func(shard int) (err error) {
 			ours := marker{f.shape, shard, first.generation, building}
 			if r := found[shard]; r.head != ours.encode() {
 				_, err = f.reset(ctx, r.head, ours, parseIdentity(r.result))
@@ -104,7 +104,7 @@ func (f *Filter) complete(ctx context.Context, first marker, found []reply) erro
 	// Making one shard may have evicted another. And if the creation has ended
 	// meanwhile, a shard that this call made stands in for one that was lost.
 	finished := false
-	err := f.each(ctx, span(0, f.shards), func(shard int) error {
+	err := f.each(ctx, shardRange(0, f.shards), func(shard int) error {
 		head, err := f.head(ctx, shard)
 		if err != nil {
 			return err
@@ -131,7 +131,7 @@ func (f *Filter) giveUp(ctx context.Context, first marker, cause error) error {
 	if err != nil {
 		return cause
 	}
-	_ = f.each(ctx, span(1, f.shards), func(shard int) error {
+	_ = f.each(ctx, shardRange(1, f.shards), func(shard int) error {
 		m := marker{f.shape, shard, first.generation, building}
 		deleted, err := f.deleteIf(ctx, m)
 		if ended && !deleted && err == nil { // only then is a whole shard not part of a filter in use
@@ -153,8 +153,8 @@ func (f *Filter) acceptAll(ctx context.Context) error {
 		server identity
 	}
 	found := make([]finding, f.shards)
-	err := f.each(ctx, span(0, f.shards), func(shard int) error {
-		seen := f.recall(shard)
+	err := f.each(ctx, shardRange(0, f.shards), func(shard int) error {
+		seen := f.lastSeen(shard)
 		r, err := f.eval(ctx, inspectScript, shard, seen.progress, nil)
 		if err != nil {
 			return err
@@ -170,7 +170,7 @@ func (f *Filter) acceptAll(ctx context.Context) error {
 		return err
 	}
 	f.known.Store(uint64(found[0].generation))
-	return f.each(ctx, span(0, f.shards), func(shard int) error {
+	return f.each(ctx, shardRange(0, f.shards), func(shard int) error {
 		return f.accept(ctx, found[shard].state, found[shard].seen, found[shard].server)
 	})
 }
@@ -196,7 +196,7 @@ func (f *Filter) accept(ctx context.Context, s state, seen memory, server identi
 		}
 	}
 	if s.behind(seen) {
-		f.update(s.shard, func(m *memory) { m.startEra(s.generation, 0) })
+		f.update(s.shard, func(m *memory) { m.startEpoch(s.generation, 0) })
 	}
 	return nil
 }

@@ -116,14 +116,14 @@ func TestCreateFinishesNoRebuild(t *testing.T) {
 	s.wantSize(t, 4)
 }
 
-// A slow Create makes a shard that its survey found missing, though by then the
+// A slow Create makes a shard that it found missing, though by then the
 // filter has been finished and filled, and that shard evicted.
 func TestSlowCreateBringsNoShardBack(t *testing.T) {
 	s, keys := newServer(t), testkit.Keys(1, 100)
 	slow := &server{Server: s.Server}
 	f := s.handle(small)
 	var once sync.Once
-	slow.failAfter(5, func() error { // the survey and shard 0
+	slow.failAfter(5, func() error { // the inspections and shard 0
 		once.Do(func() {
 			wantError(t, "Create", f.Create(t.Context()), nil)
 			wantAdded(t, f, keys, len(keys), nil)

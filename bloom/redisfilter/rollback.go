@@ -34,7 +34,8 @@ type progress struct {
 	witness uint32 // the offset of a bit that is set, or 0
 }
 
-// A memory is what a handle has seen of one shard. Within an era:
+// A memory is what a handle has seen of one shard. It is discarded, and a new epoch
+// begins, when the shard is rebuilt or the handle accepts a loss. Within an epoch:
 //   - generation does not change;
 //   - count does not fall;
 //   - every state in it was reported before the commands that carry it were sent.
@@ -42,7 +43,7 @@ type progress struct {
 // Commands run concurrently and their replies overtake each other, so a reply is
 // judged by the memory from before its command was sent, never by a later one.
 type memory struct {
-	era        uint64
+	epoch      uint64
 	generation generation // 0 until the handle meets the shard
 	progress
 	acceptances uint32
@@ -55,7 +56,7 @@ type lockedMemory struct {
 	memory
 }
 
-func (f *Filter) recall(shard int) memory {
+func (f *Filter) lastSeen(shard int) memory {
 	slot := &f.memories[shard]
 	slot.mu.Lock()
 	defer slot.mu.Unlock()
@@ -69,9 +70,9 @@ func (f *Filter) update(shard int, change func(*memory)) {
 	change(&slot.memory)
 }
 
-// startEra forgets what was seen, and takes generation g as it comes.
-func (m *memory) startEra(g, retired generation) {
-	*m = memory{era: m.era + 1, generation: g, retired: retired, verified: m.verified}
+// startEpoch forgets what was seen, and takes generation g as it comes.
+func (m *memory) startEpoch(g, retired generation) {
+	*m = memory{epoch: m.epoch + 1, generation: g, retired: retired, verified: m.verified}
 }
 
 // A state is a reply's account of a shard that has the handle's shape.
@@ -125,7 +126,7 @@ func (f *Filter) observe(ctx context.Context, shard int, seen memory, r reply) (
 		return s, nil
 	}
 	if s.behind(seen) {
-		f.condemn(ctx, s, seen)
+		f.markRolledBack(ctx, s, seen)
 	}
 	if seen.verified {
 		// The server's other shards went back too, perhaps by keys that no running
@@ -140,8 +141,8 @@ func (f *Filter) observe(ctx context.Context, shard int, seen memory, r reply) (
 // remember records a state that is not behind seen.
 func (f *Filter) remember(s state, seen memory) {
 	f.update(s.shard, func(m *memory) {
-		if m.era == seen.era && m.generation != s.generation {
-			m.startEra(s.generation, m.generation)
+		if m.epoch == seen.epoch && m.generation != s.generation {
+			m.startEpoch(s.generation, m.generation)
 			if s.count == 0 {
 				m.verified = false // so that the next call gives it a trailer
 			}
@@ -157,11 +158,11 @@ func (f *Filter) remember(s state, seen memory) {
 	})
 }
 
-// condemn acts on the proof that a shard was rolled back to s.
-func (f *Filter) condemn(ctx context.Context, s state, seen memory) {
+// markRolledBack acts on the proof that a shard was rolled back to s.
+func (f *Filter) markRolledBack(ctx context.Context, s state, seen memory) {
 	current := false
 	f.update(s.shard, func(m *memory) {
-		current = m.era == seen.era // or else Create or Rebuild has dealt with it
+		current = m.epoch == seen.epoch // or else Create or Rebuild has dealt with it
 		if current {
 			m.retired = s.generation
 		}
@@ -185,7 +186,7 @@ func (s state) header() string {
 // verify reads a shard's state. Unless the handle has done so before, it checks
 // the stamp too, and reports in suspect that another server left it.
 func (f *Filter) verify(ctx context.Context, shard int) (s state, suspect bool, err error) {
-	seen := f.recall(shard)
+	seen := f.lastSeen(shard)
 	r, err := f.eval(ctx, inspectScript, shard, seen.progress, nil)
 	if err != nil {
 		return s, false, err
@@ -201,16 +202,16 @@ func (f *Filter) verify(ctx context.Context, shard int) (s state, suspect bool, 
 	if !seen.verified && server.breaksWith(s.stamp) {
 		return s, true, nil
 	}
-	f.adopt(ctx, s, server)
+	f.completeTrailer(ctx, s, server)
 	if !seen.verified {
 		f.update(shard, func(m *memory) { m.verified = true })
 	}
 	return s, false, nil
 }
 
-// adopt gives a shard the trailer or the stamp that it lacks. A server that is
-// full refuses that, but can still answer lookups, so a failure is no error.
-func (f *Filter) adopt(ctx context.Context, s state, server identity) {
+// completeTrailer gives a shard the trailer or the stamp that it lacks. A full server
+// refuses that, but can still answer lookups, so a failure is no error.
+func (f *Filter) completeTrailer(ctx context.Context, s state, server identity) {
 	tail := trailer{count: firstCount(0), stamp: server}.encode()
 	switch {
 	case s.count == 0 && f.hasTrailer():
@@ -228,8 +229,8 @@ func (f *Filter) verifyRest(ctx context.Context) {
 		return
 	}
 	// A shard that fails here is verified by the first call that needs it.
-	_ = f.each(ctx, span(0, f.shards), func(shard int) (err error) {
-		if !f.recall(shard).verified {
+	_ = f.each(ctx, shardRange(0, f.shards), func(shard int) (err error) {
+		if !f.lastSeen(shard).verified {
 			_, _, err = f.verify(ctx, shard)
 		}
 		return err

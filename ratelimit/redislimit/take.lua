@@ -24,6 +24,10 @@ local BASE = 1e15
 local LAST_TIME = 9e18 -- some 280,000 years on
 local MAX_DELETIONS = 64 -- of stamps at either end of a log, so that no call holds up the server
 
+-- Where a policy's arguments start, counted from its name, and how many it has.
+local WINDOW_LENGTH, WINDOW_BOUND, WINDOW_ARGS = 1, 2, 4
+local BUCKET_BOUND, BUCKET_COST, BUCKET_DENOMINATOR, BUCKET_ARGS = 1, 5, 9, 11
+
 -- Adding 0 turns digits into a number, in half the time of a call to tonumber.
 local function arg(i) return ARGV[i] + 0 end
 
@@ -43,6 +47,8 @@ end
 local function less(aHigh, aLow, bHigh, bLow)
   return aHigh < bHigh or aHigh == bHigh and aLow < bLow
 end
+
+local function pairAt(i) return ARGV[i] + 0, ARGV[i + 1] + 0 end
 
 local function spanAt(i) return {ARGV[i] + 0, ARGV[i + 1] + 0, ARGV[i + 2] + 0, ARGV[i + 3] + 0} end
 
@@ -157,7 +163,7 @@ while at <= lastPolicyArg do
   }
   incomplete = incomplete or not records[name]
   now = math.max(now, record[2])
-  at = at + (kind == 'b' and 11 or 4)
+  at = at + (kind == 'b' and BUCKET_ARGS or WINDOW_ARGS)
 end
 
 -- A policy without a record may have one in a version 1 key. A cluster refuses to
@@ -172,13 +178,16 @@ end
 
 -- Bring each policy up to now, and see whether the cost fits.
 
-local costHigh, costLow = arg(4), arg(5)
+local costHigh, costLow = pairAt(4)
 local outdated = stored and incomplete -- whether the state needs writing even if nothing is spent
+
+-- Each load function reports whether the cost fits. A record starts with when it
+-- will have refilled and when it last changed; doc.go lists the other six numbers.
 
 local function loadBucket(p)
   local r = p.record
   local debt, since = {r[3], r[4], r[5], r[6]}, r[2]
-  p.denominator = {arg(p.at + 9), arg(p.at + 10)}
+  p.denominator = {pairAt(p.at + BUCKET_DENOMINATOR)}
   if since > 0 and (r[7] ~= p.denominator[1] or r[8] ~= p.denominator[2]) then
     -- It refilled at the stored rate until the caller's policies came in.
     local changedAt = math.max(since, clock - arg(2))
@@ -187,16 +196,17 @@ local function loadBucket(p)
     outdated = outdated or op ~= 'look'
   end
   p.debt = elapse(debt, now - since)
-  return not spanLess(spanAt(p.at + 1), p.debt)
+  return not spanLess(spanAt(p.at + BUCKET_BOUND), p.debt)
 end
 
 local function loadFixed(p)
   p.high, p.low, p.newest = p.record[3], p.record[4], p.record[5]
-  if now - p.newest >= arg(p.at + 1) or p.high + p.low == 0 then
+  if now - p.newest >= arg(p.at + WINDOW_LENGTH) or p.high + p.low == 0 then
     p.high, p.low, p.newest = 0, 0, now
   end
   p.blocking = p.newest
-  return not less(arg(p.at + 2), arg(p.at + 3), p.high, p.low)
+  local boundHigh, boundLow = pairAt(p.at + WINDOW_BOUND)
+  return not less(boundHigh, boundLow, p.high, p.low)
 end
 
 local function spentSince(p, i)
@@ -211,20 +221,26 @@ local function firstWithin(p, high, low)
 end
 
 local function loadSliding(p)
-  local window = arg(p.at + 1)
+  local window = arg(p.at + WINDOW_LENGTH)
   p.totalHigh, p.totalLow, p.first, p.stop, p.newest = unpack(p.record, 3, 7)
   p.head = search(p.first, p.stop, function(i) return now - stamp(p.name, i)[1] < window end)
   p.high, p.low = spentSince(p, p.head)
   p.blocking = now
-  if not less(arg(p.at + 2), arg(p.at + 3), p.high, p.low) then return true end
-  p.blocking = stamp(p.name, firstWithin(p, arg(p.at + 2), arg(p.at + 3)) - 1)[1]
+  local boundHigh, boundLow = pairAt(p.at + WINDOW_BOUND)
+  if not less(boundHigh, boundLow, p.high, p.low) then return true end
+  p.blocking = stamp(p.name, firstWithin(p, boundHigh, boundLow) - 1)[1]
   return false
 end
 
 local fits = true
 for _, p in ipairs(policies) do
-  local load = p.kind == 'b' and loadBucket or p.kind == 'f' and loadFixed or loadSliding
-  fits = load(p) and fits
+  local load = loadSliding
+  if p.kind == 'b' then
+    load = loadBucket
+  elseif p.kind == 'f' then
+    load = loadFixed
+  end
+  if not load(p) then fits = false end
 end
 
 -- Spend or refund. Writes wait until the end, since two windows of one length
@@ -238,13 +254,17 @@ end
 
 local function spend(p)
   if p.kind == 'b' then
-    p.debt = spanSum(p.debt, spanAt(p.at + 5), 1, p.denominator)
-    if op == 'spend' and spanLess(spanAt(p.at + 1), p.debt) then p.debt = spanAt(p.at + 1) end
+    p.debt = spanSum(p.debt, spanAt(p.at + BUCKET_COST), 1, p.denominator)
+    if op == 'spend' then
+      local bound = spanAt(p.at + BUCKET_BOUND)
+      if spanLess(bound, p.debt) then p.debt = bound end
+    end
     return
   end
   local high, low = costHigh, costLow
   if op == 'spend' then
-    local freeHigh, freeLow = add(arg(p.at + 2), arg(p.at + 3), -p.high, -p.low)
+    local boundHigh, boundLow = pairAt(p.at + WINDOW_BOUND)
+    local freeHigh, freeLow = add(boundHigh, boundLow, -p.high, -p.low)
     if less(freeHigh, freeLow, high, low) then high, low = freeHigh, freeLow end
   end
   p.high, p.low = add(p.high, p.low, high, low)
@@ -258,7 +278,7 @@ end
 
 local function refund(p)
   if p.kind == 'b' then
-    p.debt = spanSum(p.debt, spanAt(p.at + 5), -1, p.denominator)
+    p.debt = spanSum(p.debt, spanAt(p.at + BUCKET_COST), -1, p.denominator)
     return
   end
   local high, low = costHigh, costLow
@@ -274,7 +294,12 @@ local function refund(p)
 end
 
 local took = op == 'take' and fits
-local change = (took or op == 'spend') and spend or op == 'refund' and stored and refund
+local change
+if took or op == 'spend' then
+  change = spend
+elseif op == 'refund' and stored then
+  change = refund
+end
 if change then
   for _, p in ipairs(policies) do change(p) end
 end
@@ -288,7 +313,7 @@ local function formatRecord(p)
     e, f = unpack(p.denominator)
     refill = a * BASE + b + math.min(1, c + d)
   elseif p.high + p.low > 0 then
-    refill = arg(p.at + 1) - (now - p.newest)
+    refill = arg(p.at + WINDOW_LENGTH) - (now - p.newest)
   end
   if p.kind == 's' then
     local first = math.min(p.head, p.first + MAX_DELETIONS)
@@ -299,8 +324,10 @@ local function formatRecord(p)
   return string.format(RECORD, p.name, refilledAt, now, a, b, c, d, e, f), refilledAt
 end
 
-if change or outdated or stored and redis.call('PTTL', key) == -1 then
-  local lines, written, expiresAt = {keepUntil == 0 and '0\n' or string.format('%.0f\n', keepUntil)}, {}, keepUntil
+-- A PTTL of -1 means that somebody has removed the key's expiry.
+if change or outdated or (stored and redis.call('PTTL', key) == -1) then
+  local lines = {keepUntil == 0 and '0\n' or string.format('%.0f\n', keepUntil)}
+  local written, expiresAt = {}, keepUntil
   for _, p in ipairs(policies) do
     if not written[p.name] then
       local line, refilledAt = formatRecord(p)
