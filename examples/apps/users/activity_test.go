@@ -9,7 +9,7 @@ import (
 )
 
 func TestActiveUsers(t *testing.T) {
-	both(t, func(_ *testing.T, s *site) {
+	everywhere(t, func(_ *testing.T, s *site) {
 		a, b := s.live().pair()
 		ada, bob := a.join("ada"), b.join("bob")
 		ada.at(b).want(200, "GET /me")
@@ -32,16 +32,16 @@ func TestActiveUsers(t *testing.T) {
 }
 
 func TestFailedSaveLosesNobody(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a := s.start()
 		ada := a.join("ada")
 		const users = 20_000
 		for id := range int64(users) {
-			a.activity.seen(id)
+			a.Activity.Seen(id)
 		}
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		if a.activity.save(cancelled) == nil {
+		if a.Activity.Save(cancelled) == nil {
 			t.Fatal("the save did not fail")
 		}
 		// Three standard errors of a sketch are 2.4%.
@@ -52,7 +52,7 @@ func TestFailedSaveLosesNobody(t *testing.T) {
 }
 
 func TestCheckIns(t *testing.T) {
-	both(t, func(_ *testing.T, s *site) {
+	everywhere(t, func(_ *testing.T, s *site) {
 		a := s.start()
 		ada := a.join("ada")
 		ada.sees("GET /checkins", `{"days":[],"total":0,"streak":0}`)

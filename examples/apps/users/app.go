@@ -2,169 +2,154 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
+	"fmt"
 	"log/slog"
-	"net/http"
-	"net/netip"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/marrow/marrow/hll"
+	"github.com/marrow/marrow/examples/apps/users/internal/accounts"
+	"github.com/marrow/marrow/examples/apps/users/internal/activity"
+	"github.com/marrow/marrow/examples/apps/users/internal/auth"
+	"github.com/marrow/marrow/examples/apps/users/internal/cache"
+	"github.com/marrow/marrow/examples/apps/users/internal/friends"
+	"github.com/marrow/marrow/examples/apps/users/internal/limit"
+	"github.com/marrow/marrow/examples/apps/users/internal/posts"
+	"github.com/marrow/marrow/examples/apps/users/internal/redisclient"
+	"github.com/marrow/marrow/examples/apps/users/internal/store"
+	"github.com/marrow/marrow/examples/apps/users/internal/web"
 	"github.com/marrow/marrow/ratelimit/httplimit"
 )
 
-type config struct {
-	addr, db, redis string
-	ttl             time.Duration
-	entries         int
-	loginRate       int
-	hashers         int
-	proxies         []netip.Prefix
-	columns         string // of the file to import
-
-	// Not flags. Every process on one database must have the same lease.
-	lease        time.Duration
-	redisTimeout time.Duration
-	cost         hashCost
-	now          func() time.Time
-}
-
-func defaults() config {
-	return config{
-		addr:         "127.0.0.1:8080",
-		ttl:          7 * 24 * time.Hour,
-		entries:      1_000_000,
-		loginRate:    10,
-		hashers:      max(1, runtime.GOMAXPROCS(0)/2),
-		lease:        time.Second,
-		redisTimeout: 500 * time.Millisecond,
-		cost:         hashCost{kibibytes: 19 << 10, passes: 2, lanes: 1},
-		now:          time.Now,
-	}
-}
-
-func (c *config) check() error {
-	switch {
-	case isPostgres(c.db) && c.redis == "":
-		return errors.New("PostgreSQL needs -redis, where the instances share their cache")
-	case c.ttl != 0 && c.ttl < time.Millisecond:
-		return errors.New("-ttl must be 0, or 1ms or more")
-	case c.entries < 1 || c.hashers < 1:
-		return errors.New("-cache-entries and -hashers must be 1 or more")
-	case c.loginRate < 1 || c.loginRate > 1e6:
-		return errors.New("-login-rate must be from 1 to 1000000")
-	}
-	return nil
-}
-
 // An app is one instance: the services, over one store.
 type app struct {
-	db       *cachedStore
-	auth     *authService
-	users    *userService
-	friends  *friendService
-	posts    *postService
-	activity *activityService
-	handler  http.Handler
-
+	web.API
+	lease   time.Duration
 	closers []func() error
 }
 
-func openApp(ctx context.Context, c config) (_ *app, err error) {
-	if err := c.check(); err != nil {
-		return nil, err
+func openApp(ctx context.Context, c config) (*app, error) {
+	a := &app{lease: c.lease}
+	if err := a.open(ctx, c); err != nil {
+		return nil, errors.Join(err, a.close())
 	}
-	s, err := openStore(ctx, c.db)
+	return a, nil
+}
+
+func (a *app) open(ctx context.Context, c config) error {
+	at, err := store.ParseLocation(c.db)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	a := &app{closers: []func() error{s.close}}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, a.close())
+	if err := c.check(at); err != nil {
+		return err
+	}
+	s, err := a.openStore(ctx, at)
+	if err != nil {
+		return err
+	}
+	backend, place, err := a.openBackend(ctx, c, s)
+	if err != nil {
+		return err
+	}
+	a.closers = append(a.closers, backend.Close)
+	a.DB = cache.New(s, backend, c.lease)
+	a.DB.Bypass.Store(c.ttl == 0)
+	// The first requests then have the cache. The job logs a failure that may pass.
+	for _, err := range []error{a.DB.Sweep(ctx), place.Check(ctx)} {
+		if redisclient.Refused(err) {
+			return fmt.Errorf("the server of -redis refuses this client: %w", err)
 		}
-	}()
-	if !isPostgres(c.db) {
-		release, err := claimFile(c.db)
+	}
+	return a.openServices(c, place)
+}
+
+func (a *app) openStore(ctx context.Context, at store.Location) (*store.Store, error) {
+	if at.File != "" {
+		release, err := store.ClaimFile(at.File)
 		if err != nil {
 			return nil, err
 		}
 		a.closers = append(a.closers, release)
 	}
-	b, err := openBackend(ctx, c, s)
+	s, err := store.Open(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	a.closers = append(a.closers, b.close)
-	perLogin, err := newLimiter(b, "login", c.loginRate)
-	if err != nil {
-		return nil, err
-	}
-	perAddress, err := newLimiter(b, "address", 10*c.loginRate)
-	if err != nil {
-		return nil, err
-	}
-
-	a.db = &cachedStore{store: s, backend: b, lease: c.lease, born: time.Now()}
-	a.db.bypass.Store(c.ttl == 0)
-	a.activity = &activityService{db: a.db, now: c.now, unsaved: map[day]*hll.Sketch{}}
-	passwords := &hasher{cost: c.cost, slots: make(chan struct{}, c.hashers), patience: 10 * time.Second}
-	a.auth = &authService{db: a.db, passwords: passwords, attempts: perLogin, seen: a.activity.seen, now: c.now}
-	a.users = &userService{db: a.db, auth: a.auth, now: c.now}
-	a.friends = &friendService{db: a.db, users: a.users}
-	a.posts = &postService{db: a.db, users: a.users, now: c.now}
-	a.handler = a.routes(perAddress.by(httplimit.ByAddress("", c.proxies...)))
-	return a, nil
+	a.closers = append(a.closers, s.Close)
+	_ = s.Erase(ctx) // before there are writes to hold up; the job logs a failure
+	return s, nil
 }
 
-func openBackend(ctx context.Context, c config, s *store) (backend, error) {
+// openBackend returns where the cache and the rate limits are kept.
+func (a *app) openBackend(ctx context.Context, c config, s *store.Store) (cache.Backend, limit.Place, error) {
 	if c.redis == "" {
-		return newLocalBackend(c.entries, c.ttl)
+		backend, err := cache.NewLocal(c.entries, c.ttl)
+		return backend, limit.Place{}, err
 	}
-	if !isPostgres(c.db) { // the last server may have run without this Redis
-		if _, err := s.transact(ctx, func(t *tx) error { t.invalidate(everyKey); return nil }); err != nil {
-			return nil, err
-		}
+	created, err := s.Created(ctx)
+	if err != nil {
+		return nil, limit.Place{}, err
 	}
+	client, err := redisclient.Open(ctx, c.redis, c.redisTimeout)
+	if err != nil {
+		return nil, limit.Place{}, err
+	}
+	a.closers = append(a.closers, client.Close)
 	// The prefix has the version of the keys' layout, and the database's birth,
 	// so that a new database never meets the entries of an old one.
-	born, err := one(s.read(ctx), sql.ErrNoRows, column[int64], `SELECT applied FROM schema_versions WHERE version = 1`)
+	prefix := "users2:" + strconv.FormatInt(int64(created), 36) + ":"
+	return cache.NewRedis(client, prefix, c.ttl), limit.Place{Redis: client, Prefix: prefix}, nil
+}
+
+func (a *app) openServices(c config, place limit.Place) (err error) {
+	a.Auth, err = auth.New(a.DB, auth.NewHasher(c.cost, c.hashers, 10*time.Second), place, c.loginRate, c.now)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return newRedisBackend(c.redis, "users1:"+strconv.FormatInt(born, 36)+":", c.ttl, c.redisTimeout)
+	a.Accounts, err = accounts.New(a.DB, a.Auth, place, c.lookupRate, c.now)
+	if err != nil {
+		return err
+	}
+	a.Accounts.OnDelete = append(a.Accounts.OnDelete, friends.Forget, posts.Forget)
+	a.Friends = &friends.Service{DB: a.DB, Accounts: a.Accounts}
+	a.Posts = &posts.Service{DB: a.DB, Accounts: a.Accounts, Now: c.now}
+	a.Activity = activity.New(a.DB, c.now)
+	a.Address = httplimit.ByAddress("", c.proxies...)
+	return nil
 }
 
 // start runs the background jobs until close.
 func (a *app) start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	_ = a.db.sweep(ctx) // so that the first requests have the cache; the job logs a failure
 	var jobs sync.WaitGroup
-	jobs.Go(func() { repeat(ctx, "sweep", a.db.lease/5, a.db.sweep) })
-	jobs.Go(func() { repeat(ctx, "filter", a.db.lease, a.db.keepFilter) })
-	jobs.Go(func() { repeat(ctx, "activity", time.Second, a.activity.save) })
-	jobs.Go(func() { repeat(ctx, "purge", time.Hour, a.auth.purge) })
+	jobs.Go(func() { repeat(ctx, "sweep", a.lease/5, a.DB.Sweep) })
+	jobs.Go(func() { repeat(ctx, "filter", a.lease, a.DB.KeepFilter) })
+	jobs.Go(func() { repeat(ctx, "suggestions", a.lease/2, a.Friends.Precompute) })
+	jobs.Go(func() { repeat(ctx, "activity", time.Second, a.Activity.Save) })
+	jobs.Go(func() { repeat(ctx, "purge", time.Hour, a.Auth.Purge) })
+	jobs.Go(func() { repeat(ctx, "erase", time.Hour, a.DB.Erase) })
 	a.closers = append(a.closers, func() error {
 		cancel()
 		jobs.Wait()
-		ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), web.RequestTimeout)
 		defer cancel()
-		return a.activity.save(ctx)
+		return errors.Join(a.Activity.Save(ctx), a.DB.Erase(context.Background()))
 	})
 }
 
-// repeat runs a job now and then at intervals. It logs when the job begins to
+// repeat runs a job at once and then at intervals. It logs when the job begins to
 // fail and when it recovers.
 func repeat(ctx context.Context, name string, interval time.Duration, job func(context.Context) error) {
-	for failing := false; ctx.Err() == nil; {
+	failing := false
+	for ctx.Err() == nil {
 		err := job(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
+		switch {
+		case err != nil && !failing && ctx.Err() == nil:
 			slog.Warn("job failing", "job", name, "error", err)
-		} else if err == nil && failing {
+		case err == nil && failing:
 			slog.Info("job recovered", "job", name)
 		}
 		failing = err != nil

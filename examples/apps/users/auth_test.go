@@ -3,18 +3,18 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"slices"
-	"strconv"
-	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/marrow/marrow/examples/apps/users/internal/auth"
+	"github.com/marrow/marrow/examples/apps/users/internal/store"
 )
 
 func TestSessions(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		laptop, bob := a.join("ada"), a.join("bob")
 		phone := b.guest().with("User-Agent", "Phone/1").logIn("ADA")
@@ -24,9 +24,9 @@ func TestSessions(t *testing.T) {
 		}
 		phone.sees("GET /sessions", `{"id":3,"user":1,"device":"Phone/1","created":"2026-03-01T12:00:00Z","expires":"2026-03-31T12:00:00Z","current":true}`)
 
-		stored, err := list(a.db.read(t.Context()), column[string], `SELECT token_hash FROM sessions`)
+		stored, err := store.List(a.DB.Read(t.Context()), store.Column[string], `SELECT token_hash FROM sessions`)
 		check(t, err)
-		if slices.Contains(stored, phone.token) || !slices.Contains(stored, digest(phone.token)) {
+		if slices.Contains(stored, phone.token) || !slices.Contains(stored, auth.Digest(phone.token)) {
 			t.Errorf("the token %s is not stored as its hash: %q", phone.token, stored)
 		}
 
@@ -40,38 +40,44 @@ func TestSessions(t *testing.T) {
 		watch.want(401, "GET /me")
 		laptop.want(401, "GET /me")
 
-		s.pass(sessionLife - time.Second)
-		check(t, a.auth.purge(t.Context()))
+		s.pass(auth.SessionLife - time.Second)
+		check(t, a.Auth.Purge(t.Context()))
 		bob.want(200, "GET /me")
 		s.pass(time.Second)
 		bob.want(401, "GET /me")
-		check(t, a.auth.purge(t.Context()))
+		check(t, a.Auth.Purge(t.Context()))
 		same(t, "sessions left", a.count("sessions"), 0)
+		same(t, "known devices and addresses", a.count("known_clients"), 5+2)
+		s.pass(auth.DeviceLife)
+		check(t, a.Auth.Purge(t.Context()))
+		same(t, "those left", a.count("known_clients"), 0)
 	})
 }
 
-func TestOldestSessionMakesRoom(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+func TestFurtherLoginEndsTheOldestSession(t *testing.T) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a := s.start()
 		first, second := a.join("ada"), a.guest().logIn("ada")
 		first.want(200, "GET /me")
-		for range maxSessions - 1 {
+		for range auth.MaxSessions - 1 {
 			a.guest().logIn("ada")
 		}
 		first.want(401, "GET /me")
 		second.want(200, "GET /me")
-		same(t, "sessions", a.count("sessions"), maxSessions)
+		same(t, "sessions", a.count("sessions"), auth.MaxSessions)
+		same(t, "known devices", a.count("known_clients WHERE kind = 'device'"), 100)
 	})
 }
 
 func TestCookieAndOrigin(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		ada := s.start().join("ada")
-		cookie := ada.with("X-Forwarded-Proto", "https").want(201, "POST /sessions", loginBody("ada", password)).cookies[0]
-		if !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteLaxMode {
-			t.Errorf("the cookie is %s", cookie)
+		for _, cookie := range ada.with("X-Forwarded-Proto", "https").want(201, "POST /sessions", loginBody("ada", password)).cookies {
+			if !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteLaxMode {
+				t.Errorf("the cookie is %s", cookie)
+			}
 		}
-		ada.with("Sec-Fetch-Site", "cross-site").want(403, "DELETE /me")
+		ada.with("Sec-Fetch-Site", "cross-site").want(403, "DELETE /me", confirmed)
 		ada.with("Origin", "https://other.example").want(403, "POST /sessions", loginBody("ada", password))
 		ada.with("Sec-Fetch-Site", "same-origin").want(200, "PATCH /me", `{}`)
 		ada.token = "guessed"
@@ -80,8 +86,7 @@ func TestCookieAndOrigin(t *testing.T) {
 }
 
 func TestLoginRevealsNothing(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
-		s.config.hashers = 1
+	everywhere(t, func(t *testing.T, s *site) {
 		s.mustImport("7 8")
 		a := s.start()
 		a.guest().register("ada")
@@ -91,9 +96,8 @@ func TestLoginRevealsNothing(t *testing.T) {
 			same(t, login, r.body, `{"error":"wrong login or password"}`)
 			same(t, "cookies", len(r.cookies), 0)
 		}
-		// With the only slot taken, each is seen to need a hash.
-		a.auth.passwords.patience = time.Millisecond
-		a.auth.passwords.slots <- struct{}{}
+		// With no slot to be had, each is seen to need a hash.
+		a.Auth.Hasher = auth.NewHasher(s.config.cost, 0, time.Millisecond)
 		for _, login := range logins {
 			a.guest().want(503, "POST /sessions", loginBody(login, "wrong password"))
 		}
@@ -101,50 +105,54 @@ func TestLoginRevealsNothing(t *testing.T) {
 	})
 }
 
-func TestLoginIsRateLimited(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
-		s.config.loginRate = 1
-		check(t, s.config.addProxies("127.0.0.0/8, ::1/128"))
-		a, b := s.pair()
-		a.guest().register("ada")
-		for _, login := range []string{"ada", "nobody"} {
-			a.guest().want(401, "POST /sessions", loginBody(login, "wrong password"))
-			r := b.guest().with("X-Forwarded-For", "203.0.113.1").want(429, "POST /sessions", loginBody(strings.ToUpper(login), password))
-			if wait, err := strconv.Atoi(r.header.Get("Retry-After")); err != nil || wait < 1 || wait > 60 {
-				t.Errorf("Retry-After is %d, %v", wait, err)
-			}
+func TestCookieAloneCannotTakeTheAccount(t *testing.T) {
+	everywhere(t, func(t *testing.T, s *site) {
+		ada := s.start().join("ada")
+		before := ada.want(200, "GET /me").body
+		for _, change := range []string{`"username":"eve"`, `"email":"eve@example.com"`, `"email":""`, `"phone":"2025550100"`} {
+			ada.want(403, "PATCH /me", `{"bio":"x",`+change+`}`)
+			ada.want(403, "PATCH /me", `{"password":"wrong password",`+change+`}`)
 		}
-		statuses := together(15, func(i int) response {
-			return []*instance{a, b}[i%2].guest().with("X-Forwarded-For", "203.0.113.2").send("POST /sessions", loginBody(f("name%d", i), password))
-		})
-		if statuses[9] != 401 || statuses[14] != 429 {
-			t.Errorf("15 names from one address, which may try 10: %v", statuses)
+		for _, body := range []string{"", `{}`, `{"password":"wrong password"}`} {
+			ada.want(403, "DELETE /me", body)
 		}
-		if s.redis != nil {
-			s.redis.Stop()
-			a.guest().logIn("ada@example.com")
-			a.guest().want(429, "POST /sessions", loginBody("ada@example.com", password))
-		}
+		ada.want(403, "PUT /me/password", `{"new_password":"stolen horse"}`)
+		ada.want(403, "PUT /me/password", `{"password":"wrong password","new_password":"stolen horse"}`)
+		same(t, "the account", ada.want(200, "GET /me").body, before)
+		// A form that sends back what it does not change needs no password.
+		ada.want(200, "PATCH /me", `{"username":"ada","email":"ada@example.com","phone":"","name":"Ada","bio":"x"}`)
 	})
 }
 
-func TestPasswordHash(t *testing.T) {
-	ctx := context.Background()
-	h := &hasher{cost: defaults().cost, slots: make(chan struct{}, 1), patience: patience}
-	stored, err := h.hash(ctx, "pässword")
-	check(t, err)
-	if !strings.HasPrefix(stored, "$argon2id$v=19$m=19456,t=2,p=1$") {
-		t.Errorf("stored as %s", stored)
-	}
-	h.cost = hashCost{8, 1, 1} // an old hash keeps its own cost
-	for attempt, want := range map[string]bool{"pa\u0308ssword": true, "Pässword": false} {
-		got, err := h.matches(ctx, attempt, stored)
-		check(t, err)
-		same(t, attempt, got, want)
-	}
-	for _, damaged := range []string{"plain", strings.Replace(stored, "t=2", "t=0", 1), stored + "!"} {
-		if _, err := h.matches(ctx, "pässword", damaged); !errors.Is(err, errBadHash) {
-			t.Errorf("%s gave %v", damaged, err)
+func TestChangingThePasswordEndsOtherSessions(t *testing.T) {
+	everywhere(t, func(_ *testing.T, s *site) {
+		a, b := s.pair()
+		ada, bob, thief := a.join("ada"), a.join("bob"), b.guest().logIn("ada")
+		thief.want(200, "GET /me")
+		ada.want(400, "PUT /me/password", `{"password":"correct horse","new_password":"short"}`)
+		ada.want(204, "PUT /me/password", `{"password":"correct horse","new_password":"another horse"}`)
+		thief.want(401, "GET /me")
+		thief.want(401, "POST /sessions", loginBody("ada", password))
+		ada.want(200, "GET /me")
+		bob.want(200, "GET /me")
+		b.guest().want(201, "POST /sessions", loginBody("ada", "another horse"))
+	})
+}
+
+// The clock is read between the check of a password and the making of its session.
+func TestLoginThatAPasswordChangeOvertakes(t *testing.T) {
+	everywhere(t, func(t *testing.T, s *site) {
+		var during atomic.Pointer[func()]
+		s.config.now = func() time.Time {
+			if change := during.Swap(nil); change != nil {
+				(*change)()
+			}
+			return noon
 		}
-	}
+		a := s.start()
+		ada := a.join("ada")
+		during.Store(new(func() { ada.send("PUT /me/password", `{"password":"correct horse","new_password":"another horse"}`) }))
+		a.guest().want(401, "POST /sessions", loginBody("ada", password))
+		same(t, "sessions", a.count("sessions"), 1)
+	})
 }

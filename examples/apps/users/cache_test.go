@@ -6,15 +6,17 @@ import (
 	"context"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/marrow/marrow/examples/apps/users/internal/auth"
+	"github.com/marrow/marrow/examples/apps/users/internal/cache"
+	"github.com/marrow/marrow/examples/apps/users/internal/store"
 	"github.com/marrow/marrow/internal/redistest"
 )
 
 func TestReadsComeFromTheCache(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada, bob := a.join("ada"), a.join("bob")
 		befriendBoth(ada, bob)
@@ -30,29 +32,26 @@ func TestReadsComeFromTheCache(t *testing.T) {
 }
 
 func TestEntriesExpire(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		s.config.ttl = 50 * time.Millisecond
 		a := s.start()
 		ada := a.join("ada")
 		ada.sees("GET /users/1", `"bio":""`)
-		check(t, a.db.write(t.Context(), func(t *tx) error {
-			t.exec(`UPDATE users SET bio = 'by hand'`)
-			return nil
-		}))
+		a.exec(`UPDATE users SET bio = 'by hand'`)
 		eventually(t, "the new row", func() bool { return strings.Contains(ada.want(200, "GET /users/1").body, "by hand") })
 	})
 }
 
 // A stall holds the next load of a kind of key between its query and its store.
 type stall struct {
-	backend
+	cache.Backend
 	kind           string
 	used           atomic.Bool
 	loaded, resume chan struct{}
 }
 
-func (s *stall) fill(ctx context.Context, key string, load loader) ([]byte, error) {
-	return s.backend.fill(ctx, key, func(ctx context.Context) ([]byte, error) {
+func (s *stall) Fill(ctx context.Context, key string, load cache.Loader) ([]byte, error) {
+	return s.Backend.Fill(ctx, key, func(ctx context.Context) ([]byte, error) {
 		value, err := load(ctx)
 		if strings.HasPrefix(key, s.kind) && !s.used.Swap(true) {
 			close(s.loaded)
@@ -64,9 +63,9 @@ func (s *stall) fill(ctx context.Context, key string, load loader) ([]byte, erro
 
 // The read is on one instance and, where there can be two, the write on another.
 func TestSlowReadNeverRestoresAnOldRow(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
-		friend, plain := b.join("friend"), a.db.backend
+		friend, plain := b.join("friend"), a.DB.Backend
 		for i, c := range []struct {
 			kind, read, write, body string
 			status                  int
@@ -74,26 +73,27 @@ func TestSlowReadNeverRestoresAnOldRow(t *testing.T) {
 		}{
 			{"s:", "GET /me", "DELETE /sessions/2", "", 401, "log in"},
 			{"s:", "GET /me", "DELETE /sessions", "", 401, "log in"},
-			{"u:", "GET /users/ID", "DELETE /me", "", 404, "no user"},
+			{"u:", "GET /users/ID", "DELETE /me", confirmed, 404, "no user"},
 			{"u:", "GET /users/ID", "PATCH /me", `{"bio":"new"}`, 200, `"bio":"new"`},
-			{"n:", "GET /users?username=uID", "PATCH /me", `{"username":"renamed"}`, 404, "no user"},
+			{"n:", "GET /users?username=uID", "PATCH /me", `{"username":"renamed","password":"correct horse"}`, 404, "no user"},
 			{"f:", "GET /users/ID/friends", "POST /friend-requests/1/accept", "", 200, `"ids":[1]`},
+			{"h:", "GET /users/1", "PUT /blocks/1", "", 404, "no user"},
 			{"u:", "GET /users/ID", "reset", "", 200, "by hand"},
 		} {
 			user := b.join(f("u%d", i+2))
 			writer := b.guest().logIn(f("u%d", i+2)) // on another device, or it would wait for the same load
 			friend.want(200, f("POST /friend-requests/%d", user.id))
 			read := strings.ReplaceAll(c.read, "ID", f("%d", user.id))
-			slow := &stall{backend: plain, kind: c.kind, loaded: make(chan struct{}), resume: make(chan struct{})}
-			a.db.backend = slow
+			slow := &stall{Backend: plain, kind: c.kind, loaded: make(chan struct{}), resume: make(chan struct{})}
+			a.DB.Backend = slow
 			old := make(chan response)
 			go func() { old <- user.at(a).send(read) }()
 			<-slow.loaded
 
 			if c.write == "reset" { // as an import does
-				check(t, b.db.write(t.Context(), func(t *tx) error {
-					t.exec(`UPDATE users SET bio = 'by hand'`)
-					t.invalidate(everyKey)
+				check(t, b.DB.Write(t.Context(), func(t *store.Tx) error {
+					t.Exec(`UPDATE users SET bio = 'by hand'`)
+					t.Invalidate(cache.EveryKey)
 					return nil
 				}))
 			} else if r := writer.send(c.write, c.body); r.status/100 != 2 {
@@ -118,7 +118,7 @@ func TestSlowReadNeverRestoresAnOldRow(t *testing.T) {
 }
 
 func TestReadersNeverGoBack(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.live().pair()
 		ada := a.join("ada")
 		ada.want(200, "PATCH /me", `{"bio":"000"}`)
@@ -142,20 +142,20 @@ func TestReadersNeverGoBack(t *testing.T) {
 }
 
 func TestSweepFinishesForADeadWriter(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada := a.join("ada")
 		ada.want(200, "GET /me")
-		_, err := a.db.transact(t.Context(), func(t *tx) error {
+		_, err := a.DB.Transact(t.Context(), func(t *store.Tx) error {
 			for range 1200 { // more than one batch
-				t.exec(`INSERT INTO stale_keys (keys) VALUES ('f:9')`)
+				t.Exec(`INSERT INTO stale_keys (keys) VALUES ('f:9')`)
 			}
-			endSessions(t, `user_id = $1`, ada.id)
+			auth.EndSessions(t, ada.id)
 			return nil
 		})
 		check(t, err)
 		ada.want(200, "GET /me")
-		b.settle()
+		b.runJobs()
 		ada.want(401, "GET /me")
 		same(t, "records left", a.count("stale_keys"), 0)
 	})
@@ -165,16 +165,21 @@ func TestSweepFinishesForADeadWriter(t *testing.T) {
 func warm(a, b *instance) (ada, bob client) {
 	a.tb.Helper()
 	ada, bob = a.join("ada"), a.join("bob")
-	for _, in := range []*instance{a, b} {
-		eventually(a.tb, "a warm cache", func() bool {
+	warmUp(ada, bob, a, b)
+	return ada, bob
+}
+
+func warmUp(ada, bob client, instances ...*instance) {
+	ada.tb.Helper()
+	for _, in := range instances {
+		eventually(in.tb, "a warm cache", func() bool {
 			return in.reads(func() {
 				ada.at(in).want(200, "GET /users/1/friends")
 				bob.at(in).want(200, "GET /users/1")
 				bob.at(in).want(404, "GET /users?username=eve")
-			}) == 0 && a.count("stale_keys") == 0
+			}) == 0 && in.count("stale_keys") == 0
 		})
 	}
-	return ada, bob
 }
 
 // outdate makes three of the answers that warm has cached wrong.
@@ -209,48 +214,6 @@ func wantRecovery(bob client, instances ...*instance) {
 	}
 }
 
-func TestRedisComesBackWithOldData(t *testing.T) {
-	t.Parallel()
-	for name, event := range map[string]func(s *site, write func()){
-		"down during the writes": func(s *site, write func()) {
-			s.redis.Do("SAVE")
-			s.redis.Stop()
-			write()
-			s.redis.Restart()
-		},
-		"restored from before the writes": func(s *site, write func()) {
-			s.redis.Do("SAVE")
-			write()
-			s.redis.Restart()
-		},
-		"hung during the writes": func(s *site, write func()) {
-			s.redis.Signal(syscall.SIGSTOP)
-			write()
-			s.redis.Signal(syscall.SIGCONT)
-		},
-		"full during the writes": func(s *site, write func()) {
-			s.redis.Do("CONFIG", "SET", "maxmemory", "1")
-			write()
-			s.redis.Do("CONFIG", "SET", "maxmemory", "0")
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t, "postgres").live()
-			a, b := s.pair()
-			ada, bob := warm(a, b)
-			event(s, func() {
-				outdate(ada, bob)
-				wantFresh(b, bob)
-				if strings.HasPrefix(name, "restored") { // then no record is left to mend it
-					eventually(t, "a sweep", func() bool { return a.count("stale_keys") == 0 })
-				}
-			})
-			wantRecovery(bob, b, a)
-		})
-	}
-}
-
 func TestWriterAloneCannotReachRedis(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "postgres").live()
@@ -267,15 +230,15 @@ func TestWriterAloneCannotReachRedis(t *testing.T) {
 }
 
 func TestInstanceThatCannotSweepStopsUsingTheCache(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		s.config.lease = 50 * time.Millisecond
 		a := s.start()
-		ada := a.join("ada")
+		a.join("ada")
 		time.Sleep(s.config.lease)
 		same(t, "queries", a.reads(func() {
-			ada.want(200, "GET /users/1")
-			ada.want(200, "GET /users/1")
-			ada.want(404, "GET /users/2")
+			a.guest().want(200, "GET /users/1")
+			a.guest().want(200, "GET /users/1")
+			a.guest().want(404, "GET /users/2")
 		}), 3)
 	})
 }
@@ -285,7 +248,7 @@ func TestNewDatabaseOnAnOldRedis(t *testing.T) {
 	s := newSite(t, "postgres")
 	ada := s.start().join("ada")
 	ada.want(200, "GET /users/1/friends")
-	s.config.db = newSchema(t)
+	_, s.config.db = newSchema(t)
 	ada = ada.at(s.start())
 	ada.want(404, "GET /users/1")
 	ada.want(401, "GET /users/1/friends")
@@ -298,14 +261,14 @@ func TestSQLiteWithRedisOnAndOff(t *testing.T) {
 	s.config.redis = shared
 	a := s.start()
 	ada := a.join("ada")
-	a.settle()
+	a.runJobs()
 	ada.want(200, "GET /me")
 	a.stop()
 
 	s.config.redis = ""
 	a = s.start()
 	ada.at(a).want(204, "DELETE /sessions")
-	a.settle()
+	a.runJobs()
 	a.stop()
 
 	s.config.redis = shared

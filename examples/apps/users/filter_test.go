@@ -6,7 +6,10 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strconv"
 	"testing"
+
+	"github.com/marrow/marrow/examples/apps/users/internal/cache"
 )
 
 func wantFound(in *instance, asker client, names ...string) {
@@ -21,7 +24,7 @@ func wantFound(in *instance, asker client, names ...string) {
 // strangers looks for users who do not exist, and counts the queries.
 func strangers(in *instance, asker client) int64 {
 	in.tb.Helper()
-	asker.at(in).want(200, "GET /me") // caches the session
+	asker.at(in).want(200, "GET /users/1") // caches the session and the blocks
 	return in.reads(func() {
 		for _, route := range []string{"GET /users/404", "GET /users?username=x", "GET /users?email=x@example.com", "GET /users?phone=2025550199"} {
 			asker.at(in).want(404, route)
@@ -30,7 +33,7 @@ func strangers(in *instance, asker client) int64 {
 }
 
 func TestFilterSparesTheDatabase(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada := a.join("ada")
 		wantFound(b, ada, "ada")
@@ -45,15 +48,16 @@ func TestFilterSparesTheDatabase(t *testing.T) {
 
 // A brokenScan runs during between its first page and the rest.
 type brokenScan struct {
-	*store
+	*cache.DB
 	during func() error
 }
 
-func (b brokenScan) userKeys(ctx context.Context) iter.Seq2[[]string, error] {
+func (b brokenScan) UserKeys(ctx context.Context) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
 		var pages [][]string // as the database was before during
-		for keys, err := range b.store.userKeys(ctx) {
-			if pages = append(pages, keys); err != nil {
+		for keys, err := range b.DB.UserKeys(ctx) {
+			pages = append(pages, keys)
+			if err != nil {
 				yield(nil, err)
 				return
 			}
@@ -66,15 +70,15 @@ func (b brokenScan) userKeys(ctx context.Context) iter.Seq2[[]string, error] {
 }
 
 func TestHalfBuiltFilterHidesNobody(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada := a.join("ada")
 		a.join("bob")
 		a.join("cat")
-		check(t, a.db.backend.reset(t.Context()))
+		check(t, a.DB.Backend.Reset(t.Context()))
 
 		died := errors.New("the builder died")
-		err := a.db.backend.buildFilter(t.Context(), brokenScan{a.db.store, func() error {
+		err := a.DB.Backend.BuildFilter(t.Context(), brokenScan{a.DB, func() error {
 			wantFound(b, ada, "bob")
 			return died
 		}})
@@ -84,7 +88,7 @@ func TestHalfBuiltFilterHidesNobody(t *testing.T) {
 		wantFound(b, ada, "cat")
 		same(t, "queries with half a filter", strangers(b, ada), 4)
 
-		check(t, a.db.backend.buildFilter(t.Context(), brokenScan{a.db.store, func() error {
+		check(t, a.DB.Backend.BuildFilter(t.Context(), brokenScan{a.DB, func() error {
 			b.guest().register("dan") // too late for the scan
 			return nil
 		}}))
@@ -98,7 +102,13 @@ func TestFilterSurvivesLossesInRedis(t *testing.T) {
 	s := newSite(t, "postgres")
 	a, b := s.pair()
 	ada := a.join("ada")
-	keys := a.db.backend.(*redisBackend).filterKeys()
+	created, err := a.DB.Created(t.Context())
+	check(t, err)
+	keys := []string{"users2:" + strconv.FormatInt(int64(created), 36) + ":filter"} // the capacity, and then the shards
+	for shard := range 16 {
+		keys = append(keys, f("%s:bloom:%d", keys[0], shard))
+	}
+	same(t, "the filter's keys", s.redis.Do(append([]string{"EXISTS"}, keys...)...), "17")
 	for i, loss := range [][]string{
 		{"FLUSHALL"},
 		append([]string{"DEL"}, keys[1:9]...), // half the shards
@@ -111,8 +121,8 @@ func TestFilterSurvivesLossesInRedis(t *testing.T) {
 		a.guest().register(during)
 		a.guest().register(later)
 		wantFound(b, ada, before, during)
-		a.settle()
-		b.settle()
+		a.runJobs()
+		b.runJobs()
 		wantFound(b, ada, later)
 		same(t, f("queries after %s", loss[0]), strangers(b, ada), 0)
 	}

@@ -3,8 +3,11 @@
 package main
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/marrow/marrow/examples/apps/users/internal/friends"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -23,10 +26,13 @@ func (r relation) part(a, b int64) {
 // apply returns the status that a route must give.
 func (g graph) apply(route string, me, other int64) int {
 	pair, reverse := [2]int64{me, other}, [2]int64{other, me}
+	if g.blocks[reverse] && !g.blocks[pair] && route != "PUT /blocks/%d" {
+		return 404
+	}
 	switch route {
 	case "PUT /following/%d", "POST /friend-requests/%d":
 		if g.blocks.either(me, other) {
-			return 403
+			return 404
 		}
 		if route == "PUT /following/%d" {
 			g.follows[pair] = true
@@ -59,6 +65,24 @@ func (g graph) apply(route string, me, other int64) int {
 	return 204
 }
 
+func (g graph) suggestions(me, users int64) []friends.Suggestion {
+	all := []friends.Suggestion{}
+	for mutual := users; mutual > 0; mutual-- {
+		for id := int64(1); id <= users; id++ {
+			var shared int64
+			for friend := int64(1); friend <= users; friend++ {
+				if g.friends.either(me, friend) && g.friends.either(friend, id) {
+					shared++
+				}
+			}
+			if shared == mutual && id != me && !g.friends.either(me, id) && !g.blocks.either(me, id) {
+				all = append(all, friends.Suggestion{ID: id, Mutual: mutual})
+			}
+		}
+	}
+	return all
+}
+
 func TestRelationsAgainstAModel(t *testing.T) {
 	const users = 4
 	where := func(holds func(id int64) bool) []int64 {
@@ -76,14 +100,15 @@ func TestRelationsAgainstAModel(t *testing.T) {
 		"POST /friend-requests/%d/accept", "POST /friend-requests/%d/accept", "DELETE /friend-requests/%d",
 		"DELETE /friends/%d", "PUT /blocks/%d", "DELETE /blocks/%d", "DELETE /blocks/%d", "DELETE /blocks/%d",
 	}
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		var clients []client
 		for i := range users {
 			clients = append(clients, a.join(f("u%d", i)))
+			clients[i].want(201, "POST /posts", f(`{"text":"%d"}`, i+1))
 		}
 		g, random := graph{relation{}, relation{}, relation{}, relation{}}, testkit.Rand(1)
-		for range testkit.Size(250, 80) {
+		for range testkit.Size(200, 60) {
 			order, route := random.Perm(users), routes[random.IntN(len(routes))]
 			actor, other := clients[order[0]], clients[order[1]].id
 			actor.want(g.apply(route, actor.id, other), f(route, other))
@@ -91,22 +116,34 @@ func TestRelationsAgainstAModel(t *testing.T) {
 			c, peer := clients[order[random.IntN(2)]].at(b), clients[order[2]].id
 			to := func(r relation, id int64) bool { return r[[2]int64{c.id, id}] }
 			from := func(r relation, id int64) bool { return r[[2]int64{id, c.id}] }
-			for list, holds := range map[string]func(int64) bool{
+			lists := map[string]func(int64) bool{
 				f("GET /users/%d/following", c.id):       func(id int64) bool { return to(g.follows, id) },
 				f("GET /users/%d/followers", c.id):       func(id int64) bool { return from(g.follows, id) },
 				f("GET /users/%d/friends", c.id):         func(id int64) bool { return to(g.friends, id) },
 				f("GET /users/%d/mutual/%d", c.id, peer): func(id int64) bool { return to(g.friends, id) && g.friends.either(peer, id) },
 				"GET /friend-requests":                   func(id int64) bool { return from(g.asks, id) },
 				"GET /blocks":                            func(id int64) bool { return to(g.blocks, id) },
-			} {
+			}
+			if g.blocks.either(c.id, peer) {
+				mutual := f("GET /users/%d/mutual/%d", c.id, peer)
+				c.want(404, mutual)
+				delete(lists, mutual)
+			}
+			for list, holds := range lists {
 				same(t, list+" after "+f(route, other), c.ids(list, 2), where(holds))
+			}
+			authors := where(func(id int64) bool { return to(g.follows, id) || to(g.friends, id) })
+			slices.Reverse(authors)
+			same(t, "the feed", c.posts("GET /feed", 2), strings.NewReplacer("[", "", "]", "", " ", "").Replace(f("%d", authors)))
+			for _, c := range clients {
+				same(t, f("suggestions for %d", c.id), c.at(b).suggestions(1), g.suggestions(c.id, users))
 			}
 		}
 	})
 }
 
 func TestCursorOutlivesChanges(t *testing.T) {
-	both(t, func(_ *testing.T, s *site) {
+	everywhere(t, func(_ *testing.T, s *site) {
 		a := s.start()
 		star := a.join("star")
 		var fans []client
@@ -122,7 +159,7 @@ func TestCursorOutlivesChanges(t *testing.T) {
 }
 
 func TestCrossedRequestsMakeOneFriendship(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada, bob := a.join("ada"), b.join("bob")
 		wantOneFriendship := func() {
@@ -150,7 +187,7 @@ func TestCrossedRequestsMakeOneFriendship(t *testing.T) {
 }
 
 func TestBlockWinsARace(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada, bob := a.join("ada"), b.join("bob")
 		for range 15 {

@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,8 +19,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
+	"github.com/marrow/marrow/examples/apps/users/internal/accounts"
+	"github.com/marrow/marrow/examples/apps/users/internal/auth"
+	"github.com/marrow/marrow/examples/apps/users/internal/cache"
+	"github.com/marrow/marrow/examples/apps/users/internal/edges"
+	"github.com/marrow/marrow/examples/apps/users/internal/store"
 	"github.com/marrow/marrow/internal/testkit"
 )
 
@@ -39,17 +43,17 @@ func popular(seed uint64, users int) func() int64 {
 
 // BenchmarkLoad reads profiles over loopback and edits one for every thousand
 // read: from a bare handler, through the cache, and past it. They take turns,
-// and each figure is the median of the rounds. Run it with -benchtime 1x.
+// and each figure is the median of the rounds. -benchtime 7x makes seven.
 func BenchmarkLoad(b *testing.B) {
-	users, rounds := testkit.Size(1_000_000, 1000), testkit.Size(7, 1)
+	users := testkit.Size(1_000_000, 1000)
 	length := time.Duration(testkit.Size(1000, 20)) * time.Millisecond
-	for _, setUp := range setUps {
+	for _, setUp := range setUps[:2] {
 		b.Run("db="+setUp, func(b *testing.B) {
 			s := newSite(b, setUp)
 			s.config.lease, s.config.now = defaults().lease, time.Now
 			a, tokens := populate(s, users)
 			service := httptest.NewUnstartedServer(nil)
-			service.Config = newServer(a.handler)
+			service.Config = a.Server()
 			service.Start()
 			defer service.Close()
 			body := []byte(a.guest().want(200, f("GET /users/%d", users/2)).body + "\n")
@@ -62,29 +66,27 @@ func BenchmarkLoad(b *testing.B) {
 			figures, seed := map[string][]float64{}, uint64(0)
 			note := func(unit string, v float64) { figures[unit] = append(figures[unit], v) }
 			for b.Loop() {
-				for range rounds {
-					rates := map[string]float64{}
-					for _, name := range []string{"bare", "cached", "uncached"} {
-						server := service
-						if name == "bare" {
-							server = bare
-						}
-						a.db.bypass.Store(name == "uncached")
-						hits, misses, cpu := a.db.hits.Load(), a.db.misses.Load(), s.redisInfo("used_cpu_(?:sys|user)")
-						seed += connections
-						rate, p99 := drive(b, server.Listener.Addr().String(), seed, users, tokens, length)
-						hits, misses = a.db.hits.Load()-hits, a.db.misses.Load()-misses
-						rates[name] = rate
-						note(name+"-reads/s", rate)
-						note(name+"-p99-ms", p99.Seconds()*1000)
-						if name != "bare" {
-							note(name+"-hit-%", 100*float64(hits)/float64(hits+misses))
-							note(name+"/bare", rate/rates["bare"])
-						}
-						if name == "cached" && s.redis != nil {
-							note("redis-µs/read", 1e6*(s.redisInfo("used_cpu_(?:sys|user)")-cpu)/float64(hits+misses))
-							note("redis-B/entry", s.redisInfo("used_memory")/s.redisInfo("db0:keys"))
-						}
+				rates := map[string]float64{}
+				for _, name := range []string{"bare", "cached", "uncached"} {
+					server := service
+					if name == "bare" {
+						server = bare
+					}
+					a.DB.Bypass.Store(name == "uncached")
+					hits, misses, cpu := a.DB.Stats().Hits, a.DB.Stats().Misses, s.redisInfo("used_cpu_(?:sys|user)")
+					seed += connections
+					rate, p99 := drive(b, server.Listener.Addr().String(), seed, users, tokens, length)
+					hits, misses = a.DB.Stats().Hits-hits, a.DB.Stats().Misses-misses
+					rates[name] = rate
+					note(name+"-reads/s", rate)
+					note(name+"-p99-ms", p99.Seconds()*1000)
+					if name != "bare" {
+						note(name+"-hit-%", 100*float64(hits)/float64(hits+misses))
+						note(name+"/bare", rate/rates["bare"])
+					}
+					if name == "cached" && s.redis != nil {
+						note("redis-µs/read", 1e6*(s.redisInfo("used_cpu_(?:sys|user)")-cpu)/float64(hits+misses))
+						note("redis-B/entry", s.redisInfo("used_memory")/s.redisInfo("db0:keys"))
 					}
 				}
 			}
@@ -117,19 +119,20 @@ func populate(s *site, users int) (a *instance, tokens []string) {
 		ids[i] = int64(i + 1)
 	}
 	random, now := testkit.Rand(0), time.Now()
-	check(tb, a.db.write(ctx, func(t *tx) error {
-		a.db.aroundImport(t, func() { insertUsers(t, ids, microsOf(now)) })
+	check(tb, a.DB.Write(ctx, func(t *store.Tx) error {
+		edges.InsertUsers(t, ids, store.MicrosOf(now))
+		t.FinishImport()
 		for i := range min(editors, users/10) {
 			tokens = append(tokens, f("token%d", i))
-			t.exec(`INSERT INTO sessions (token_hash, user_id, device, created, expires) VALUES ($1, $2, '', $3, $4)`,
-				digest(tokens[i]), ids[random.IntN(users)], microsOf(now), microsOf(now.Add(sessionLife)))
+			t.Exec(`INSERT INTO sessions (token_hash, user_id, device, created, expires) VALUES ($1, $2, '', $3, $4)`,
+				auth.Digest(tokens[i]), ids[random.IntN(users)], store.MicrosOf(now), store.MicrosOf(now.Add(auth.SessionLife)))
 		}
-		t.invalidate(everyKey)
+		t.Invalidate(cache.EveryKey)
 		return nil
 	}))
-	a.settle()
+	a.runJobs()
 	a.start()
-	eventually(tb, "the cache is in use", a.db.usable)
+	eventually(tb, "the cache is in use", a.DB.InUse)
 	a.guest().want(200, "GET /users/1")
 
 	// The cache starts as a minute at 300,000 reads a second leaves it.
@@ -137,36 +140,16 @@ func populate(s *site, users int) (a *instance, tokens []string) {
 	for range 18 * users {
 		asked[next()] = true
 	}
-	for batch := range slices.Chunk(slices.DeleteFunc(ids, func(id int64) bool { return !asked[id] }), 1000) {
-		profiles, err := list(a.db.read(ctx), (*profile).fields, `SELECT `+profileColumns+` FROM users WHERE id = ANY($1)`, batch)
-		check(tb, err)
-		entries := map[string][]byte{}
-		for _, p := range profiles {
-			entries[profileKey(p.ID)] = append(testkit.Must(json.Marshal(p)), '\n')
+	ids = slices.DeleteFunc(ids, func(id int64) bool { return !asked[id] })
+	together(connections, func(worker int) response {
+		for i := worker; i < len(ids); i += connections {
+			profile := accounts.Profile{ID: ids[i], Username: f("user~%d", ids[i]), Created: store.MicrosOf(now)}
+			load := func(context.Context) ([]byte, error) { return append(testkit.Must(json.Marshal(profile)), '\n'), nil }
+			testkit.Must(a.DB.Backend.Fill(ctx, cache.ProfileKey(ids[i]), load))
 		}
-		preload(tb, a.db.backend, entries)
-	}
+		return response{}
+	})
 	return a, tokens
-}
-
-func preload(tb testing.TB, into backend, entries map[string][]byte) {
-	ctx := tb.Context()
-	switch b := into.(type) {
-	case *localBackend:
-		for key, value := range entries {
-			b.values.Load().Set(key, value)
-		}
-	case *redisBackend:
-		epoch, err := b.client.Get(ctx, b.prefix+"epoch").Result()
-		check(tb, err)
-		_, err = b.client.Pipelined(ctx, func(p redis.Pipeliner) error {
-			for key, value := range entries {
-				p.Set(ctx, b.prefix+key, epoch+"="+string(value), b.ttl)
-			}
-			return nil
-		})
-		check(tb, err)
-	}
 }
 
 // drive keeps one request in flight on each connection. It speaks HTTP by hand:

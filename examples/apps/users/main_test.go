@@ -34,7 +34,7 @@ func (s *site) launch() (*exec.Cmd, client) {
 }
 
 func TestAcknowledgedWritesSurviveKill(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		process, guest := s.launch()
 		guest.register("ada")
 		ada := guest.logIn("ada")
@@ -63,7 +63,7 @@ func TestAcknowledgedWritesSurviveKill(t *testing.T) {
 }
 
 func TestShutdownFinishesRequests(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		process, guest := s.launch()
 		guest.register("ada")
 		addr, body := strings.TrimPrefix(guest.url, "http://"), loginBody("ada", password)
@@ -90,12 +90,7 @@ func TestShutdownFinishesRequests(t *testing.T) {
 
 // TestWalkThrough runs the README's console block, and compares all but times.
 func TestWalkThrough(t *testing.T) {
-	if _, err := exec.LookPath("curl"); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatal(err)
-		}
-		t.Skip(err)
-	}
+	program(t, "curl", "/usr/bin")
 	readme, err := os.ReadFile("README.md")
 	check(t, err)
 	_, block, _ := strings.Cut(string(readme), "```console\n")
@@ -112,7 +107,7 @@ func TestWalkThrough(t *testing.T) {
 		t.Fatal("the README has no walk-through")
 	}
 	times := regexp.MustCompile(`\d{4}-\d\d-\d\d(T[\d:.]+Z)?`)
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		shell := exec.Command("sh", "-ec", strings.ReplaceAll(script, "http://127.0.0.1:8080", s.start().server.URL))
 		shell.Dir, shell.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH")} // no proxy
 		got, err := shell.CombinedOutput()
@@ -136,6 +131,12 @@ func TestCommandLine(t *testing.T) {
 		"-db @/edges":                        "not a database",
 		"-db @/db -ttl -1s":                  "-ttl must",
 		"-db @/db -login-rate 0":             "-login-rate must",
+		"-db @/db -lookup-rate 0":            "-lookup-rate must",
+		"-db @/db -dry-run":                  "for import",
+		"-db :memory:":                       "cannot be in memory",
+		"import -db :memory: @/edges":        "cannot be in memory",
+		"-db host=127.0.0.1":                 "needs -redis",
+		"-db @/db -redis 127.0.0.1:1,":       "-redis must",
 		"-db @/db -proxies here":             "invalid value",
 		"-db @/db -addr 127.0.0.1":           "missing port",
 		"-db @/db -redis ftp://x":            "-redis must",

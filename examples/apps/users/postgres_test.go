@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,45 +22,53 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/marrow/marrow/internal/redistest"
+	"github.com/marrow/marrow/internal/testkit"
 )
 
 // postgres is the one server of this test binary, started on first use.
 var postgres struct {
 	once sync.Once
-	url  string
-	err  error
-	stop func() error
+	port string
 }
 
-// newSchema returns the URL of an empty schema.
-func newSchema(tb testing.TB) string {
+func postgresURL(role, port string) string {
+	return "postgres://" + role + "@127.0.0.1:" + port + "/postgres?sslmode=disable"
+}
+
+// program finds an installed program. Without it the test is skipped, or fails if CI is set.
+func program(tb testing.TB, name, debian string) string {
 	tb.Helper()
-	initdb, err := exec.LookPath("initdb")
-	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
-		initdb, err = debian[len(debian)-1], nil
+	if paths, _ := filepath.Glob(debian + "/" + name); len(paths) > 0 {
+		return paths[len(paths)-1]
 	}
-	if err != nil {
-		const why = "no initdb in /usr/lib/postgresql/*/bin or on PATH"
-		if os.Getenv("CI") != "" {
-			tb.Fatal(why)
-		}
-		tb.Skip(why)
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") == "" {
+		tb.Skip(err)
 	}
-	port := redistest.FreePort(tb)
-	postgres.once.Do(func() { postgres.err = startPostgres(filepath.Dir(initdb), port) })
-	if postgres.err != nil {
-		tb.Fatal(postgres.err)
-	}
-	schema := "s" + strings.ToLower(rand.Text())
-	if err := postgresExec("CREATE SCHEMA " + schema); err != nil {
-		tb.Fatal(err)
-	}
-	return postgres.url + "&search_path=" + schema
+	check(tb, err)
+	return path
+}
+
+// newSchema returns a new role, and the URL at which it finds an empty schema of its name.
+func newSchema(tb testing.TB) (role, url string) {
+	tb.Helper()
+	bin := filepath.Dir(program(tb, "initdb", "/usr/lib/postgresql/*/bin"))
+	postgres.once.Do(func() {
+		postgres.port = redistest.FreePort(tb)
+		startDaemon(lasting{tb}, postgresScript, postgresURL("users", postgres.port), bin, postgres.port)
+	})
+	role = "s" + strings.ToLower(rand.Text())
+	check(tb, postgresExec(f("CREATE ROLE %s LOGIN SUPERUSER; CREATE SCHEMA %[1]s", role)))
+	return role, postgresURL(role, postgres.port)
 }
 
 func postgresExec(statement string) error {
+	return execAt(postgresURL("users", postgres.port), statement)
+}
+
+func execAt(url, statement string) error {
 	ctx := context.Background()
-	conn, err := pgx.Connect(ctx, postgres.url)
+	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return err
 	}
@@ -67,54 +76,146 @@ func postgresExec(statement string) error {
 	return errors.Join(err, conn.Close(ctx))
 }
 
-// The script cleans up when its input closes, even if the tests crash.
-const postgresScript = `
+// Each script starts a server in the background, and names the signal that stops it.
+// PgBouncer has its default settings but for the mode, which may be empty.
+const (
+	postgresScript = `
 "$1/initdb" -D data -U users -A trust -E UTF8 --no-locale --no-sync || exit
-"$1/postgres" -D data -h 127.0.0.1 -p "$2" -k '' -c fsync=off -c max_connections=200 -c max_wal_size=4GB &
+"$1/postgres" -D data -h 127.0.0.1 -p "$2" -k '' -c fsync=off -c max_connections=400 -c max_wal_size=4GB &
+stop=QUIT`
+	bouncerScript = `
+echo "\"$4\" \"\"" >roles
+printf '%s\n' '[databases]' "postgres = host=127.0.0.1 port=$3" '[pgbouncer]' 'listen_addr = 127.0.0.1' "listen_port = $2" \
+	'unix_socket_dir =' 'auth_type = trust' 'auth_file = roles' "${5:+pool_mode = $5}" >settings.ini
+"$1" settings.ini &
+stop=KILL`
+	// The shell cleans up when its input closes, even if the tests crash.
+	cleanUpScript = `
 read -r _
-kill -QUIT $!
+kill -$stop $!
 wait
 rm -rf "$PWD"`
+)
 
-func startPostgres(bin, port string) error {
-	dir, err := os.MkdirTemp("", "users-postgres")
-	if err != nil {
-		return err
-	}
-	cmd := exec.Command("sh", "-c", postgresScript, "sh", bin, port)
+// startDaemon runs a script until the test ends, and returns once url answers.
+func startDaemon(tb testing.TB, script, url string, args ...string) {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "users-postgres") //nolint:usetesting // the user nobody cannot enter a TempDir
+	check(tb, err)
+	cmd := exec.Command("sh", append([]string{"-c", script + cleanUpScript, "sh"}, args...)...)
 	cmd.Dir = dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that it outlives a Ctrl-C
-	if os.Geteuid() == 0 {                                // as whom PostgreSQL refuses to run
-		nobody, err := user.Lookup("nobody")
-		if err != nil {
-			return err
-		}
-		uid, _ := strconv.Atoi(nobody.Uid) // numbers, on Unix
-		gid, _ := strconv.Atoi(nobody.Gid)
-		if err := os.Chown(dir, uid, gid); err != nil {
-			return err
-		}
+	if os.Geteuid() == 0 {                                // as whom both servers refuse to run
+		nobody := testkit.Must(user.Lookup("nobody"))
+		uid, gid := testkit.Must(strconv.Atoi(nobody.Uid)), testkit.Must(strconv.Atoi(nobody.Gid))
+		check(tb, os.Chown(dir, uid, gid))
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))
-	if err != nil {
-		return err
-	}
+	check(tb, err)
 	cmd.Stdout, cmd.Stderr = log, log
 	input, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
-		return err
-	}
-	postgres.stop = func() error { return errors.Join(input.Close(), cmd.Wait(), os.RemoveAll(dir)) }
-	postgres.url = "postgres://users@127.0.0.1:" + port + "/postgres?sslmode=disable"
+	check(tb, err)
+	check(tb, errors.Join(cmd.Start(), log.Close()))
+	tb.Cleanup(func() {
+		if err := errors.Join(input.Close(), cmd.Wait(), os.RemoveAll(dir)); err != nil {
+			fmt.Println("stopping a server:", err) // its test may be over
+		}
+	})
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if err = postgresExec("SELECT 1"); err == nil {
-			return nil
+		err = execAt(url, "SELECT 1")
+		if err == nil {
+			return
 		}
 	}
 	text, _ := os.ReadFile(log.Name())
-	return fmt.Errorf("PostgreSQL did not start: %w\n%s", err, text)
+	tb.Fatalf("the server did not start: %v\n%s", err, text)
+}
+
+// behindBouncer puts a PgBouncer before the site's database.
+func (s *site) behindBouncer(mode string) {
+	s.tb.Helper()
+	port := redistest.FreePort(s.tb)
+	s.config.db = postgresURL(s.role, port)
+	startDaemon(s.tb, bouncerScript, s.config.db, program(s.tb, "pgbouncer", "/usr/sbin"), port, postgres.port, s.role, mode)
+}
+
+func TestBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	for name, mode := range map[string]string{"default": "", "transaction": "transaction"} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, "postgres")
+			s.restoreVersion1()
+			s.behindBouncer(mode)
+			s.config.ttl = 0 // so that every read is a query
+			s.mustImport("1 6\n")
+			a, b := s.pair()
+			a.guest().register("new")
+			// The two instances want 40 connections, and PgBouncer has 20.
+			const clients = 40
+			got := together(clients, func(i int) (r response) {
+				me := client{tb: t, url: []*instance{a, b}[i%2].server.URL}
+				r = me.send("POST /sessions", loginBody("new", password))
+				if r.status != 201 {
+					return r
+				}
+				me.token = r.cookies[0].Value
+				for _, route := range []string{"PUT /following/1", "GET /feed", "GET /suggestions", "GET /users/1/degrees?to=3", "POST /checkins", "GET /health"} {
+					r = me.send(route)
+					if r.status/100 != 2 {
+						return r
+					}
+				}
+				return r
+			})
+			same(t, "statuses", got, slices.Repeat([]int{200}, clients))
+			b.runJobs()
+			same(t, "the feed", b.guest().logIn("new").posts("GET /feed", 1), "da")
+		})
+	}
+}
+
+func TestPgBouncerWithoutTransactionsIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "postgres")
+	s.behindBouncer("statement")
+	s.wantRefusal("transaction blocks not allowed")
+}
+
+func (s *site) wantRefusal(cause string) {
+	s.tb.Helper()
+	a, err := openApp(s.tb.Context(), s.config)
+	if err == nil {
+		check(s.tb, a.close())
+	}
+	if got := f("%v", err); !strings.Contains(got, cause) || strings.Contains(got, "secret") {
+		s.tb.Errorf("the start gave %v, want %s and no password", err, cause)
+	}
+}
+
+func TestPostgresSettingsInPlaceOfAURL(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "postgres")
+	s.start().join("ada")
+	s.config.db = f("host=127.0.0.1 port=%s dbname=postgres user=%s password='a secret' sslmode=disable", postgres.port, s.role)
+	s.start().guest().logIn("ada")
+	s.config.db += " port=none"
+	s.wantRefusal("invalid port")
+}
+
+func TestHealthNeedsTheDatabase(t *testing.T) {
+	everywhere(t, func(t *testing.T, s *site) {
+		a := s.start()
+		a.guest().sees("GET /health", `"cache_in_use":true`)
+		if s.setUp == "sqlite" {
+			a.exec(`DROP TABLE counters`)
+			a.guest().want(503, "GET /health")
+			return
+		}
+		check(t, postgresExec(f("ALTER ROLE %s NOLOGIN", s.role)))
+		check(t, postgresExec(f("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE usename = '%s'", s.role)))
+		same(t, "the answer", a.guest().want(503, "GET /health").body, `{"error":"the database does not answer"}`)
+		check(t, postgresExec(f("ALTER ROLE %s LOGIN", s.role)))
+		eventually(t, "health", func() bool { return a.guest().send("GET /health").status == 200 })
+	})
 }

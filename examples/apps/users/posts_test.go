@@ -4,12 +4,35 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
 
-func TestFeed(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+// posts follows a cursor to the end, and joins the texts.
+func (c client) posts(route string, limit int, query ...string) (texts string) {
+	c.tb.Helper()
+	cursor := ""
+	for {
+		page := parse[struct {
+			Posts []struct{ Text string }
+			Next  string
+		}](c.tb, c.want(200, f("%s?limit=%d&cursor=%s&%s", route, limit, cursor, strings.Join(query, "&"))))
+		if len(page.Posts) > limit || page.Next != "" && len(page.Posts) < limit {
+			c.tb.Fatalf("%s: a page of %d for limit %d", route, len(page.Posts), limit)
+		}
+		for _, p := range page.Posts {
+			texts += p.Text
+		}
+		cursor = page.Next
+		if cursor == "" {
+			return texts
+		}
+	}
+}
+
+func TestPostsOfAUser(t *testing.T) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		ada, bob := a.join("ada"), b.join("bob")
 		for _, text := range []string{"a", "b", "c", "d", "e", "f"} { // three at noon, three an hour later
@@ -19,20 +42,7 @@ func TestFeed(t *testing.T) {
 			ada.want(201, "POST /posts", f(`{"text":%q}`, text))
 			bob.want(201, "POST /posts", `{"text":"not hers"}`)
 		}
-		feed := func(query string) (texts string) {
-			for cursor := ""; ; {
-				page := parse[struct {
-					Posts []struct{ Text string }
-					Next  string
-				}](t, bob.want(200, f("GET /users/1/posts?limit=2&cursor=%s&%s", cursor, query)))
-				for _, p := range page.Posts {
-					texts += p.Text
-				}
-				if cursor = page.Next; cursor == "" {
-					return texts
-				}
-			}
-		}
+		feed := func(query string) string { return bob.posts("GET /users/1/posts", 2, query) }
 		for query, want := range map[string]string{
 			"":                                   "fedcba",
 			"since=2026-03-01T13:00:00Z":         "fed",
@@ -46,16 +56,11 @@ func TestFeed(t *testing.T) {
 		bob.want(404, "DELETE /posts/1")
 		ada.want(204, "DELETE /posts/1")
 		same(t, "after a delete", feed(""), "fedcb")
-
-		ada.want(204, "PUT /blocks/2")
-		bob.want(403, "GET /users/1/posts")
-		bob.want(403, "PUT /posts/3/like")
-		ada.want(403, "GET /users/2/posts")
 	})
 }
 
 func TestLikesCountOnce(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		fans := []client{a.join("ada"), a.join("bob"), a.join("cat")}
 		fans[0].want(201, "POST /posts", `{"text":"hello"}`)

@@ -4,15 +4,14 @@ package main
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 )
 
-const adaJSON = `{"username":"Ädä","email":"Ada+x@Example.com","phone":"+1 (202) 555-0100","name":"Ada '; --","password":"` + password + `"}`
+const adaJSON = `{"username":"Ädä","email":"Ada+x@Example.com","phone":"+1 (202) 555-0100","findable_by_email":true,"findable_by_phone":true,"name":"Ada '; --","password":"` + password + `"}`
 
 func TestFindUser(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		a.guest().want(201, "POST /users", adaJSON)
 		bob := b.join("bob")
@@ -37,14 +36,14 @@ func TestFindUser(t *testing.T) {
 }
 
 func TestIdentitiesAreUnique(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		a.guest().want(201, "POST /users", adaJSON)
 		bob := b.join("bob")
 		for field, value := range map[string]string{"username": "äDÄ", "email": "ada+X@example.com", "phone": "1.202.555.0100"} {
 			taken := f(`{"error":"that %s is taken"}`, field)
 			same(t, "sign-up", bob.want(409, "POST /users", f(`{"username":"new","password":%q,%q:%q}`, password, field, value)).body, taken)
-			same(t, "edit", bob.want(409, "PATCH /me", f(`{%q:%q}`, field, value)).body, taken)
+			same(t, "edit", bob.want(409, "PATCH /me", f(`{"password":%q,%q:%q}`, password, field, value)).body, taken)
 		}
 		bob.sees("GET /me", `"username":"bob"`)
 		same(t, "racing sign-ups", together(4, func(i int) response {
@@ -55,15 +54,15 @@ func TestIdentitiesAreUnique(t *testing.T) {
 }
 
 func TestEditProfile(t *testing.T) {
-	both(t, func(_ *testing.T, s *site) {
+	everywhere(t, func(_ *testing.T, s *site) {
 		a, b := s.pair()
 		ada := a.join("ada")
-		ada.want(200, "PATCH /me", `{"phone":"2025550100","name":"Ada"}`)
+		ada.want(200, "PATCH /me", `{"phone":"2025550100","findable_by_phone":true,"name":"Ada","password":"correct horse"}`)
 		old := []string{"GET /users?username=ada", "GET /users?email=ada@example.com", "GET /users?phone=2025550100"}
 		for _, route := range old {
 			ada.at(b).want(200, route)
 		}
-		ada.want(200, "PATCH /me", `{"username":"countess","email":"c@example.com","phone":"","bio":"one\ntwo"}`)
+		ada.want(200, "PATCH /me", `{"username":"countess","email":"c@example.com","phone":"","bio":"one\ntwo","password":"correct horse"}`)
 		for _, route := range old {
 			ada.at(b).want(404, route)
 		}
@@ -74,7 +73,7 @@ func TestEditProfile(t *testing.T) {
 }
 
 func TestDeleteAccount(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		a, b := s.pair()
 		bob, ada := b.join("bob"), a.join("ada")
 		phone := b.guest().logIn("ada")
@@ -87,20 +86,20 @@ func TestDeleteAccount(t *testing.T) {
 		phone.sees("GET /users/1/friends", `"ids":[2]`)
 		phone.want(200, "GET /users/2")
 
-		ada.want(204, "DELETE /me")
+		ada.want(204, "DELETE /me", confirmed)
 		phone.want(401, "GET /users/1/friends")
 		bob.want(404, "GET /users/2")
 		bob.want(404, "PUT /posts/2/like")
 		bob.sees("GET /users/1/friends", `"ids":[]`)
 		bob.sees("GET /users/1/followers", `"ids":[]`)
 		bob.sees("GET /users/1/posts", `"likes":0`)
-		same(t, "rows left", a.count("friendships")+a.count("checkins")+a.count("likes"), 0)
+		same(t, "rows left", a.count("friendships")+a.count("checkins")+a.count("likes")+a.count("feed")+a.count("known_clients WHERE user_id = 2"), 0)
 		same(t, "the next id", a.join("ada").id, 3)
 	})
 }
 
 func TestBadRequests(t *testing.T) {
-	both(t, func(t *testing.T, s *site) {
+	everywhere(t, func(t *testing.T, s *site) {
 		ada := s.start().join("ada")
 		signUp := func(field, value string) string {
 			return f(`{"username":"x","password":%q,%q:%s}`, password, field, value)
@@ -127,7 +126,7 @@ func TestBadRequests(t *testing.T) {
 			{400, "POST /users", signUp("phone", `"call me"`), "phone must"},
 			{400, "POST /users", signUp("name", `"a\u0000"`), "control characters"},
 			{400, "POST /users", signUp("bio", `"`+strings.Repeat("é", 1001)+`"`), "longer than 1000"},
-			{413, "POST /posts", `{"text":"` + strings.Repeat("x", maxBody) + `"}`, "larger than 65536"},
+			{413, "POST /posts", `{"text":"` + strings.Repeat("x", 64<<10) + `"}`, "larger than 65536"},
 			{400, "POST /posts", `{"text":" "}`, "empty"},
 			{400, "POST /sessions", `{}`, "give login"},
 			{400, "POST /sessions", `{"login":"a\u0000","password":"x"}`, "control characters"},
@@ -143,6 +142,10 @@ func TestBadRequests(t *testing.T) {
 			{400, "GET /users/1/posts?cursor=5", ``, "not a valid cursor"},
 			{400, "GET /users/1/posts?since=yesterday", ``, "since must"},
 			{400, "GET /users/1/posts?after=1", ``, `unknown parameter "after"`},
+			{400, "GET /feed?cursor=x", ``, "not a valid cursor"},
+			{400, "GET /suggestions?cursor=1", ``, "not a valid cursor"},
+			{400, "GET /suggestions?limit=1001", ``, "limit must"},
+			{400, "PATCH /me", `{"findable_by_email":"yes"}`, "must be a bool"},
 			{400, "GET /users/1/degrees", ``, "1 to 10 ids"},
 			{400, "GET /users/1/degrees?to=2&to=3", ``, "twice"},
 			{400, "GET /users/1/degrees?to=2,3,4,5,6,7,8,9,10,11,12", ``, "1 to 10 ids"},
@@ -169,15 +172,18 @@ func TestBadRequests(t *testing.T) {
 	})
 }
 
-// Every form of a name must lead to one key, and that key to itself.
-func TestFold(t *testing.T) {
-	for _, forms := range [][]string{{"straße", "STRASSE", "STRAẞE"}, {"ΟΔΟΣ", "οδος", "οδοσ"}, {"Ａda", "ada"}, {"É", "e\u0301"}} {
-		keys := []string{fold(fold(forms[0]))}
-		for _, form := range forms {
-			keys = append(keys, fold(form))
+func TestLookAlikeNames(t *testing.T) {
+	everywhere(t, func(_ *testing.T, s *site) {
+		a := s.start()
+		a.guest().register("ada")
+		bob := a.join("bob")
+		for name, status := range map[string]int{"ada\ufe0f": 400, "\u0430da": 400, "\u0430\u0501\u0430": 409, "Ａda": 409} {
+			body := f(`{"username":"%s","password":%q}`, name, password)
+			a.guest().want(status, "POST /users", body)
+			bob.want(status, "PATCH /me", body)
 		}
-		if len(slices.Compact(slices.Clone(keys))) != 1 {
-			t.Errorf("%q fold to %q", forms, keys[1:])
-		}
-	}
+		bob.want(200, "PATCH /me", f(`{"username":"Борис","password":%q}`, password))
+		a.guest().logIn("борис")
+		a.guest().want(201, "POST /users", f(`{"username":"bob","password":%q}`, password))
+	})
 }
