@@ -194,3 +194,15 @@ func TestAllEndsThoughTheLoopGrowsTheBitmap(t *testing.T) {
 	}
 	wantMembers(t, b, 0, 9, 10_000, 10_009)
 }
+
+func TestGrowingByteByByteSeldomCopies(t *testing.T) {
+	allocs := testing.AllocsPerRun(1, func() {
+		var b Bitmap
+		for i := range uint32(10_000) {
+			b.Set(8*i, true)
+		}
+	})
+	if allocs > 30 {
+		t.Errorf("%v allocations", allocs)
+	}
+}

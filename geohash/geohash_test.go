@@ -147,3 +147,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAntipodesAreHalfTheGlobeApart(t *testing.T) {
+	for i := range 200_000 {
+		lat := float64(i) * 0.00045
+		d := Distance(Point{lat, 0}, Point{float64(i%7)*1e-9 - lat, 180})
+		if !(math.Abs(d-math.Pi*EarthRadius) < 1) { // NaN fails too
+			t.Fatalf("%v metres at latitude %v", d, lat)
+		}
+	}
+}

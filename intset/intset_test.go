@@ -79,3 +79,16 @@ func TestNilArgumentIsEmpty(t *testing.T) {
 		t.Error("only the empty set equals nil")
 	}
 }
+
+func TestDeletingGivesMemoryBack(t *testing.T) {
+	var s Set
+	for v := range int64(1000) {
+		s.Add(v)
+	}
+	for v := range int64(990) {
+		s.Delete(v)
+	}
+	if cap(s.v16) > 100 {
+		t.Errorf("%d members keep an array of %d", s.Len(), cap(s.v16))
+	}
+}

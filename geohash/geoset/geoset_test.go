@@ -254,3 +254,32 @@ func TestLoopThatAddsEndsAcrossPeriodsOfStamps(t *testing.T) {
 		}
 	}
 }
+
+func TestDeleteLetsGoOfTheKey(t *testing.T) {
+	var x Index[string]
+	for _, key := range []string{"stays", "goes", "stays too"} {
+		if _, _, err := x.Set(key, at(1, 1)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	x.Delete("goes")
+	if slices.Contains(x.root.keys, "goes") {
+		t.Error("the leaf keeps the key alive")
+	}
+}
+
+func TestNearestWhileTheLoopScattersACrowd(t *testing.T) {
+	center, crowd, elsewhere := at(0, 0), at(1, 1), at(2, 2)
+	x := indexOf(crowd, crowd, crowd)
+	for hit := range testkit.Must(x.Nearest(center, math.Inf(1))) {
+		if want := geohash.Distance(center, hit.Point); hit.Distance != want {
+			t.Errorf("%v is %v metres away", hit, want)
+		}
+		// The new key widens the leaf's box, so that the old ones move within their slots.
+		for _, key := range []int{3, 2, 1, 0} {
+			if _, _, err := x.Set(key, elsewhere); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
