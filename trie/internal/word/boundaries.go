@@ -10,8 +10,8 @@ const maxLookBack = 16
 // such as the direction mark after a name, it has a boundary before them as well as after:
 // they are invisible, and a search must find the word without them.
 //
-// Nearly every answer follows from the few code points before the offset. In a long run
-// of flags or marks, or before a format character, it does not, and reading the run each
+// Nearly every answer follows from the few code points around the offset. In a long run
+// of flags, marks or format characters it does not, and reading the whole run each
 // time would be quadratic. For those the text is scanned once, and the answers are kept.
 type Boundaries struct {
 	Text string
@@ -89,11 +89,17 @@ func Nearby(text string, i int) (boundary, known bool) {
 		n--
 		s.Next(behind[n])
 	}
-	r, _ := utf8.DecodeRuneInString(text[i:])
+	r, size := utf8.DecodeRuneInString(text[i:])
 	next := t.withUnderscore(r)
 	boundary = s.Next(next)
-	startsFormats := next.kind() == format && behind[0].kind() != format
-	return boundary, boundary || !startsFormats // what follows those decides
+	if boundary || next.kind() != format || behind[0].kind() == format {
+		return boundary, true
+	}
+	// A word's format characters start here, so what follows them decides. Mostly there
+	// is only one.
+	r, size = utf8.DecodeRuneInString(text[i+size:])
+	next = t.withUnderscore(r)
+	return s.Next(next), size > 0 && next.kind() != format
 }
 
 func (t *Table) withUnderscore(r rune) Class {
