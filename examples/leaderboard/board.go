@@ -28,6 +28,9 @@ var columns = []table.Column{
 	scoreColumn:  {Kind: table.Number, Names: "score points highscore totalscore totalpoints pts total rating"},
 }
 
+// groupNames may head the players, but often stand beside them, and so do not name that column.
+const groupNames = "team club country countryname nation state region city school class house company student"
+
 var (
 	// lowerIsBetter matches the heading of a column such as "Lap time (s)" or "best_time".
 	lowerIsBetter = regexp.MustCompile(`(?i)(^|[^a-z]|lap|best|finish|total)(time|seconds|secs|duration|strokes|rank|position|place)\s*($|[(\[]|[_ ]m?s$)`)
@@ -59,6 +62,8 @@ func load(o options) (*board, error) {
 		switch {
 		case err != nil:
 			return err
+		case b.set.Len() == 0 && o.columns == "" && row.Heading(playerColumn) == "" && isHeading(row.Text(playerColumn)):
+			return fmt.Errorf("%q looks like a heading", row.Text(playerColumn))
 		case b.set.Len() == 0:
 			b.column = row.Heading(scoreColumn)
 			b.lowest = o.order == "lowest" || o.order == "" && (isClock || lowerIsBetter.MatchString(b.column))
@@ -95,6 +100,11 @@ func readScore(row table.Row) (score float64, isClock bool, err error) {
 	hours, minutes, seconds := "0"+parts[1], parts[2]+parts[3], strings.Replace(parts[4], ",", ".", 1)
 	d, err := time.ParseDuration(hours + "h" + minutes + "m" + seconds + "s")
 	return float64(d) / float64(time.Second), true, err
+}
+
+// isHeading tells a header such as "Team,2025,2026", which is also a valid row, from a player.
+func isHeading(name string) bool {
+	return slices.Contains(strings.Fields(groupNames), table.Simplify(name))
 }
 
 // isTotal tells a spreadsheet's row of totals from a player of that name.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,14 +31,21 @@ const (
 
 var placeColumns = []table.Column{
 	name:       {Names: "name placename stopname stationname station airport cityname city place town location title label", Kind: table.Name},
-	latitude:   {Names: "latitude lat latitudedeg decimallatitude stoplat y", Kind: table.Number},
-	longitude:  {Names: "longitude lon lng long longitudedeg decimallongitude stoplon x", Kind: table.Number},
+	latitude:   {Names: "latitude lat latitudedeg decimallatitude stoplat y", Kind: table.Number, MustBeNamed: true},
+	longitude:  {Names: "longitude lon lng long longitudedeg decimallongitude stoplon x", Kind: table.Number, MustBeNamed: true},
 	country:    {Names: "countrycode country", Optional: true},
 	population: {Names: "population pop", Optional: true},
 	asciiName:  {Names: "asciiname cityascii", Optional: true},
 }
 
-// placeOrder tells the three kinds of file with no header apart by their first row.
+// inDoubt matches a row, with tabs between its fields, in which the second and
+// third need not be the latitude and the longitude.
+var inDoubt = regexp.MustCompile(`^-?\d+[.,]\d*[1-9]\d*\t` + // latitude, longitude, elevation
+	`|^\d+\t\d+\t[^\t]+\t-?\d` + // id, a number for a name, latitude, longitude
+	`|^[^\t]*\t-?\d+\t\d+\t-?\d+\t\d+(\t|$)`) // decimal commas between commas
+
+// placeOrder tells the three kinds of file with no header apart by their first row,
+// or returns nil if its numbers could as well be other columns.
 func placeOrder(first []string) []int {
 	const geoNamesFields = 19
 	hasID := len(first) > 3 && isID(first[0]) && strings.ContainsFunc(first[1], unicode.IsLetter)
@@ -46,6 +54,8 @@ func placeOrder(first []string) []int {
 		return []int{name: 1, latitude: 4, longitude: 5, country: 8, population: 14, asciiName: 2}
 	case hasID:
 		return []int{name: 1, latitude: 2, longitude: 3, country: 4, population: 5}
+	case inDoubt.MatchString(strings.Join(first, "\t")):
+		return nil
 	}
 	return []int{name: 0, latitude: 1, longitude: 2}
 }
@@ -133,7 +143,7 @@ func offGlobe(lat, lon float64) error {
 
 func (a *atlas) describe(i int) string {
 	label := a.places[i].name
-	if country := a.places[i].country; country != "" {
+	if country := a.places[i].country; country != "" && country != label {
 		label += ", " + country
 	}
 	p, _ := a.index.Get(i)

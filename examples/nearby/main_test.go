@@ -93,6 +93,14 @@ func TestColumnsAreFoundByName(t *testing.T) {
 		{places: saved(t, "a", "stop,east,north\nA,2,1\n")}:                             "-columns",
 		{places: saved(t, "a", "stop,line,lat,lon\nA,red,1,2\n")}:                       "cannot tell which column is the name",
 		{places: saved(t, "a", "lat,lon,population\n1,2,300\n")}:                        "cannot tell which column is the name",
+		{places: saved(t, "a", "zip,lat,lng\n10001,40.7,-74\n")}:                        "Near 10001 (40.7,-74):",
+		{places: saved(t, "a", "lat,lon,elevation\n1,2,30\n")}:                          "cannot tell which column is the name",
+		{places: saved(t, "a", "name,lat,elevation\nA,1,30\n")}:                         "cannot tell which column is the longitude",
+		{places: saved(t, "a", "name,depth,lon\nA,30,2\n")}:                             "cannot tell which column is the latitude",
+		{places: saved(t, "a", "48.8,2.3,35\n")}:                                        "in doubt",
+		{places: saved(t, "a", "1,12,48.8,2.3\n")}:                                      "in doubt",
+		{places: saved(t, "a", "Paris,48,88,2,35\n")}:                                   "in doubt",
+		{places: saved(t, "a", "1,12,48.8,2.3\n"), columns: "2,3,4"}:                    "Near 12 (48.8,2.3):",
 		{places: saved(t, "a", "Paris,France,48,2\n")}:                                  "-columns",
 	} {
 		o.km = 500

@@ -17,13 +17,13 @@ const maxLineBytes = 1 << 20
 
 var (
 	errEncoding = errors.New("this is not UTF-8 text; save the file as CSV in UTF-8")
-	errBareCR   = errors.New("the lines end in a bare CR; save the file with LF or CRLF")
 	errLongLine = errors.New("the line is longer than 1 MiB")
 	errQuote    = errors.New(`a quote is never closed, or text follows it; write "a ""b"" c" for a "b" c`)
 
 	// spreadsheetError matches a row that starts with a cell such as #N/A, #DIV/0!
 	// or #NAME?, or the #### of a column too narrow. That is no comment.
 	spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0_]+[!?]|#{2,}) *[\t,;]`)
+	bareCR           = regexp.MustCompile(`^[^\n\r\x00]*\r+[^\n\r\x00]`)
 	paddedQuote      = regexp.MustCompile(`(^|[\t,;|]) +"|" +([\t,;|]|$)`)
 )
 
@@ -41,6 +41,8 @@ func (r record) field(position int) string {
 	}
 	return r.fields[position]
 }
+
+func (r record) hasNumber() bool { return slices.ContainsFunc(r.fields, looksNumeric) }
 
 // width counts the fields up to the last that is not empty.
 func (r record) width() int {
@@ -79,10 +81,8 @@ func (f Format) records(r io.Reader, separator string) iter.Seq[record] {
 			if !utf8.ValidString(text) || strings.Contains(text, "\x00") { // UTF-16, or a workbook
 				rec.err = errEncoding
 			}
-			if rec.err == nil && rec.width() == 0 {
-				continue
-			}
-			if !yield(rec) {
+			isBlank := rec.err == nil && rec.width() == 0
+			if !isBlank && !yield(rec) {
 				return
 			}
 		}

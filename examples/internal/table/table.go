@@ -54,6 +54,8 @@ type Column struct {
 	// MayBeEmpty allows rows to leave it empty, and Optional also allows a file
 	// to lack it. Optional columns come last.
 	MayBeEmpty, Optional bool
+	// MustBeNamed lets no other column stand in for it: an elevation is no longitude.
+	MustBeNamed bool
 }
 
 func (c Column) label() string { return strings.Fields(c.Names)[0] }
@@ -67,7 +69,7 @@ type Format struct {
 	// Flag is that flag's name, if it is not -columns.
 	Flag string
 	// Order returns the positions of Columns in a file with no header and this
-	// first row, if they are not simply the first fields.
+	// first row, if they are not simply the first fields, or nil to refuse it.
 	Order func(first []string) []int
 	// Plain also allows fields separated by spaces, and comment lines that
 	// start with # or %.
@@ -117,6 +119,9 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	if bareCR.Match(head) {
+		return fmt.Errorf("%s:1: the lines end in a bare CR; save the file with LF or CRLF", name)
+	}
 	l, err := f.findLayout(string(head))
 	if err != nil {
 		return fmt.Errorf("%s:%d: %w", name, max(l.first.line, 1), err)
@@ -136,6 +141,9 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 			if !l.isHeader {
 				err = fmt.Errorf("%w. With no known header, this row counts as data: correct it, or remove it if it is a title", err)
 			}
+			if l.first.fields == nil { // no row has enough fields
+				l.first = rec
+			}
 			err = l.refuse(err)
 		}
 		if err != nil {
@@ -151,7 +159,7 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 // check refuses a row that lacks a column, or whose fields a stray separator may have shifted.
 func (l layout) check(rec record) error {
 	for i, c := range l.required() {
-		if l.positions[i] >= len(rec.fields) || rec.fields[l.positions[i]] == "" && !c.MayBeEmpty {
+		if p := l.positions[i]; p < 0 || p >= len(rec.fields) || rec.fields[p] == "" && !c.MayBeEmpty {
 			return fmt.Errorf("the %s is missing", c.label())
 		}
 	}

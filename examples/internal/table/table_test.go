@@ -102,6 +102,7 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 		"a,x,1\nb,x,1\nc,x,1\nuser,song,score\nv,x,1\n": "f:4: this looks like a header",
 		"a,x,1\nuser,song,oops\nv,x,1\n":                "f:2: this looks like a header",
 		"\xff\xfeu\x00\t\x00":                           "f:1: this is not UTF-8",
+		"a x 1\n":                                       `has the columns ["a x 1"]`,
 		"1,2\n3,4,5\n":                                  "f:1: the score is missing",
 		"a,x,1\nb,,2\n":                                 "f:2: the song is missing",
 		"a,x,1\nb,y,4,5\n":                              "f:2: 4 fields where the first row has 3",
@@ -126,7 +127,7 @@ func TestChosenColumns(t *testing.T) {
 	const headed, bare = "Title\nstars,was,wer,score\n4,x,ann,9\n", "4,x,ann\n"
 	for _, c := range []struct{ chosen, text, want string }{
 		{"wer, WAS,stars", headed, "ann|x|4"},
-		{"wer,2,1", headed, "ann|x|4"},
+		{"wer,2,1", headed, "no header names wer, 2, 1"},
 		{"3,2,1", "score,song,wer,x\n4,x,ann,y\n", "ann|x|4"},
 		{"3,2,1", headed, "f:1: the user is missing"},
 		{"3,2,1", bare, "ann|x|4"},
