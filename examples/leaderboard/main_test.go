@@ -122,6 +122,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"ann,1\nbo\n", options{}, "in.csv:2: the score is missing"},
 		{"a,59\nb,1:02\n", options{}, `in.csv:2: "1:02" is a time, but`},
 		{"a,1:75\n", options{}, `the score "1:75" is not a number`},
+		{"Played,Pts\n38,80\n", options{}, "cannot tell which column is the player"},
 		{"name,won,lost\na,1,2\n", options{}, "cannot tell which column is the score"},
 		{"hacker,team,score\na,red,2\n", options{}, "cannot tell which column is the player"},
 		{"Team,2025,2026\na,1,2\n", options{}, `in.csv:1: "Team" looks like a heading`},

@@ -47,7 +47,7 @@ func load(o options) (*dataset, error) {
 
 var columns = []table.Column{
 	{Names: "key id sku code name"},
-	{Names: "category group type kind class status country value", Kind: table.Name, MayBeEmpty: true},
+	{Names: "category group type kind class status country value", Kind: table.Category, MayBeEmpty: true},
 }
 
 func read(o options) (*dataset, error) {

@@ -43,6 +43,7 @@ func TestEveryIndexIsReported(t *testing.T) {
 func TestFiles(t *testing.T) {
 	for _, o := range []options{
 		{file: file(t, "ID,shelf\n7,red\n8,blue\n9,red\n")},
+		{file: file(t, "id,floor\n7,1\n8,2\n9,1\n")},
 		{file: file(t, "7\tred\n8\tblue\n9\tred\n")},
 		{file: file(t, "\ufeffStock;\r\n\r\nType;ID\r\nred;7,0\r\n\"blue\";8,0\r\nred;9,0")},
 		{file: file(t, "price,Part No.,Colour\n1,7,red\n1,8,blue\n2,9,red\n"), key: "Part No.", column: "colour"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +14,11 @@ import (
 // sampleRows is how far down the header may stand, and how many rows show what a column holds.
 const sampleRows = 100
 
-// bookkeeping lists the columns that number or date the rows. They stand in for no id or number.
+// bookkeeping lists the columns that number or date the rows. They stand in for nothing but a name.
 var bookkeeping = strings.Fields("unnamed0 index id row no rank pos position place timestamp ts date year createdat")
+
+// isCode is true of the heading of numbers that name something, as in zip, lat, lon.
+var isCode = regexp.MustCompile(`(id|code|zip|number)$`).MatchString
 
 // A layout is one way to read a file: from a first row, with a separator.
 type layout struct {
@@ -34,13 +38,14 @@ func (f Format) findLayout(head string) (layout, error) {
 		headless = candidates[i]
 	}
 	chosen, _ := split(f.Chosen, ",")
-	switch distinct := slices.Compact(slices.Sorted(slices.Values(chosen))); {
+	distinct := slices.Compact(slices.Sorted(slices.Values(chosen)))
+	switch {
 	case f.Chosen == "":
 		if l, err := findHeader(candidates, nil); l.isHeader {
 			return l, err
 		}
 		return headless.inDocumentedOrder()
-	case len(chosen) != len(f.required()) || len(distinct) < len(chosen):
+	case len(chosen) != len(f.required()) || len(distinct) < len(chosen) || slices.Contains(chosen, "0"):
 		return headless, headless.refuse(fmt.Errorf("%q is not one name or position for each column, all different", f.Chosen))
 	case !isDigits(strings.Join(chosen, "")):
 		if l, err := findHeader(candidates, chosen); l.isHeader {
@@ -165,9 +170,10 @@ func (l layout) standIn(column int, named []int) bool {
 	for position, heading := range l.first.fields {
 		fits := slices.ContainsFunc(l.sample, func(r record) bool { return r.line > l.first.line && kind.admits(r.field(position)) })
 		isBookkeeping := Simplify(heading) == "" || slices.Contains(bookkeeping, Simplify(heading))
-		// In its documented place, with no column to spare, a number is a name too: zip, lat, lon.
-		isInPlace := position == column && l.first.width() == len(l.required())
-		if !slices.Contains(named, position) && (fits && !isBookkeeping || kind == Name && (fits || isInPlace)) {
+		hasNoRival := l.first.width() == len(l.required()) && heading != ""
+		switch {
+		case slices.Contains(named, position):
+		case fits && (kind == Name || !isBookkeeping), hasNoRival && (kind == Category || kind == Name && isCode(Simplify(heading))):
 			fitting = append(fitting, position)
 		}
 	}

@@ -23,8 +23,11 @@ var (
 	// spreadsheetError matches a row that starts with a cell such as #N/A, #DIV/0!
 	// or #NAME?, or the #### of a column too narrow. That is no comment.
 	spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0_]+[!?]|#{2,}) *[\t,;]`)
-	bareCR           = regexp.MustCompile(`^[^\n\r\x00]*\r+[^\n\r\x00]`)
-	paddedQuote      = regexp.MustCompile(`(^|[\t,;|]) +"|" +([\t,;|]|$)`)
+
+	// bareCR matches a file whose first line ends so.
+	bareCR = regexp.MustCompile(`^[^\n\r\x00]*\r+[^\n\r\x00]`)
+	// paddedQuote matches a quote with spaces between it and its separator.
+	paddedQuote = regexp.MustCompile(`(^|[\t,;|]) +"|" +([\t,;|]|$)`)
 )
 
 // A record is a row of a file, with its fields trimmed.

@@ -33,9 +33,10 @@ type Kind int
 
 // The kinds of column.
 const (
-	ID     Kind = iota // words or numbers
-	Name               // words, as a rule
-	Number             // numbers
+	ID       Kind = iota // words or numbers
+	Name                 // words, as a rule
+	Number               // numbers
+	Category             // words, or numbers if the file has no other column
 )
 
 func (k Kind) admits(text string) bool {
@@ -63,8 +64,8 @@ func (c Column) label() string { return strings.Fields(c.Names)[0] }
 // A Format describes the rows that a program wants.
 type Format struct {
 	Columns []Column
-	// Chosen is the value of the -columns flag: the name in the header, or the
-	// position from 1, of each column that is not optional.
+	// Chosen is the value of the -columns flag: the names in the header, or the
+	// positions from 1, of the columns that are not optional.
 	Chosen string
 	// Flag is that flag's name, if it is not -columns.
 	Flag string
@@ -159,7 +160,7 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 // check refuses a row that lacks a column, or whose fields a stray separator may have shifted.
 func (l layout) check(rec record) error {
 	for i, c := range l.required() {
-		if p := l.positions[i]; p < 0 || p >= len(rec.fields) || rec.fields[p] == "" && !c.MayBeEmpty {
+		if p := l.positions[i]; p >= len(rec.fields) || rec.fields[p] == "" && !c.MayBeEmpty {
 			return fmt.Errorf("the %s is missing", c.label())
 		}
 	}
