@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/marrow/marrow/ratelimit"
@@ -44,16 +45,34 @@ func newGateway(apps []*app, backend *url.URL, logger *log.Logger) (http.Handler
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.RawQuery = r.In.URL.RawQuery // or it would lack the parameters that hold a semicolon
 			r.SetURL(backend)
 			r.SetXForwarded()
 			r.Out.Header.Del(keyHeader)
 			r.Out.Header.Del("X_App") // which CGI and its heirs read as X-App
 			r.Out.Header.Set(appHeader, caller(r.In.Context()).Name)
 		},
+		ModifyResponse: func(resp *http.Response) error {
+			relocate(resp, backend)
+			return nil
+		},
 		Transport: transport,
 		ErrorLog:  logger,
 	}
 	return authenticate(apps, guard(limit(withoutDeadlines(proxy)))), nil
+}
+
+// relocate turns a Location on the backend into the path that reaches it through the gateway.
+func relocate(resp *http.Response, backend *url.URL) {
+	target, err := resp.Location()
+	if err != nil || target.Scheme != backend.Scheme || !strings.EqualFold(target.Host, backend.Host) {
+		return
+	}
+	rest, isBelow := strings.CutPrefix(target.EscapedPath(), strings.TrimSuffix(backend.EscapedPath(), "/")+"/")
+	if isBelow && !strings.HasPrefix(rest, "/") { // two slashes would name a host
+		tail := url.URL{RawQuery: target.RawQuery, Fragment: target.Fragment, RawFragment: target.RawFragment}
+		resp.Header.Set("Location", "/"+rest+tail.String())
+	}
 }
 
 // withoutDeadlines lifts the server's timeouts from a request that has passed the

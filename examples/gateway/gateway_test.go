@@ -91,13 +91,13 @@ func TestBackendLearnsTheNameButNotTheKey(t *testing.T) {
 	defer backend.Close()
 	gateway := testkit.Must(newGateway(testkit.Must(load("")), testkit.Must(url.Parse(backend.URL)), log.New(t.Output(), "", 0)))
 
-	r, w := httptest.NewRequest("GET", "/caf%C3%A9?q=1", nil), httptest.NewRecorder()
+	r, w := httptest.NewRequest("GET", "/caf%C3%A9?q=1&ids=2;3", nil), httptest.NewRecorder()
 	r.Header.Set(keyHeader, "demo-reports")
 	r.Header.Set(appHeader, "storefront")
 	r.Header.Set("X_App", "storefront")
 	r.Header.Set("Connection", appHeader)
 	gateway.ServeHTTP(w, r)
-	if w.Body.String() != "[reports] []/caf%C3%A9?q=1" {
+	if w.Body.String() != "[reports] []/caf%C3%A9?q=1&ids=2;3" {
 		t.Errorf("the backend saw %q", w.Body)
 	}
 }
@@ -137,6 +137,32 @@ func TestOwnBackend(t *testing.T) {
 		err := run(t.Context(), options{backend: bad, check: true}, io.Discard)
 		if err == nil || !strings.Contains(err.Error(), "-backend must be") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+}
+
+func TestRedirectsStayBehindTheGateway(t *testing.T) {
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", r.URL.Query().Get("to"))
+		w.WriteHeader(http.StatusFound)
+	}))
+	defer backend.Close()
+	gateway := testkit.Must(newGateway(testkit.Must(load("")), testkit.Must(url.Parse(backend.URL+"/api")), log.New(t.Output(), "", 0)))
+	secure := strings.Replace(backend.URL, "http:", "https:", 1) + "/api/a"
+	for location, want := range map[string]string{
+		backend.URL + "/api/a%2Fb?q=1#top": "/a%2Fb?q=1#top",
+		"/api/products/8":                  "/products/8",
+		"8":                                "/products/8",
+		"/apiary":                          "/apiary",
+		"/api//other.test":                 "/api//other.test",
+		"http://other.test/api/a":          "http://other.test/api/a",
+		secure:                             secure,
+	} {
+		r, w := httptest.NewRequest("GET", "/products/7?to="+url.QueryEscape(location), nil), httptest.NewRecorder()
+		r.Header.Set(keyHeader, "demo-storefront")
+		gateway.ServeHTTP(w, r)
+		if got := w.Header().Get("Location"); got != want {
+			t.Errorf("%s became %q, want %s", location, got, want)
 		}
 	}
 }
