@@ -5,7 +5,6 @@ import (
 	"net/http/httptest"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -72,12 +71,13 @@ func TestPostgreSQLManual(t *testing.T) {
 		"booleans":                     "datatype-boolean.html",
 		"rollbacks":                    "sql-rollback.html",
 		"vacuums":                      "sql-vacuum.html",
+		"backups":                      "backup.html",
+		"constraints":                  "ddl-constraints.html",
+		"select":                       "sql-select.html",
+		"create table as":              "sql-createtableas.html",
 		"how to create a user":         "sql-createuser.html",
 		"CREATE TABLE AS":              "sql-createtableas.html",
 	})
-	if got := results(t, dir, "-n", "3", "backups"); !slices.ContainsFunc(got, func(r jsonResult) bool { return path.Base(r.URL) == "backup.html" }) {
-		t.Errorf("backups finds %+v", got)
-	}
 	for query, want := range map[string]string{"create indx": "Did you mean: create index\n", `"Prev Up"`: "No page matches."} {
 		if got := mustSearch(t, "query", "-data", dir, query); !strings.Contains(got, want) {
 			t.Errorf("%s prints %q", query, got)

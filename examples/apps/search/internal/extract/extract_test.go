@@ -50,16 +50,18 @@ func pageOf(body string) store.Page {
 
 func TestNavigationIsLeftOut(t *testing.T) {
 	for body, want := range map[string]string{
-		`a<nav>no<div>no</div><nav>no</nav>no</nav>b`:                                "a b",
-		`<div class="top navheader"><table><tr><td>no</table><div>no</div>no</div>b`: "b",
-		`<ul role=navigation><li>no<li>no</ul><ul class=navy><li>a</ul>`:             "a",
-		`<div id=navigation>no</div><section id=navigation>a</section>`:              "a",
-		`<div class=section id=navigation>a</div><h2 class=nav>b</h2>`:               "a b",
-		`<header><nav>never closed</header>a`:                                        "a",
-		`<nav>never closed<main>a`:                                                   "a",
-		`<nav/>a`:                                                                    "a",
-		`a <a>Prev</a> <a><b>Up</b></a><a>Home</a> <a>Next »</a>b`:                   "a b",
-		`the <a>next</a> step, <a>Next steps</a> <a name=x></a>Next</a>`:             "the next step, Next steps Next",
+		`a<nav>no<div>no</div><nav>no</nav>no</nav>b`:                                                                                "a b",
+		`<div class="top navheader"><table><tr><td>no</table><div>no</div>no</div>b`:                                                 "b",
+		`<ul role=navigation><li>no<li>no</ul><ul class=navy><li>a</ul>`:                                                             "a",
+		`<div id=navigation>no</div><section id=navigation>a</section>`:                                                              "a",
+		`<div class=section id=navigation>a</div><h2 class=nav>b</h2>`:                                                               "a b",
+		`<header><nav>never closed</header>a`:                                                                                        "a",
+		`<nav>never closed<main>a`:                                                                                                   "a",
+		`<a>Skip to content</a><header><a>no</a> a</header><article><header><a>b</a></header></article><footer>c <a>no</a></footer>`: "a b c",
+		`<a name=top>a<footer>b</a></footer>`:                                                                                        "a b",
+		`<nav/>a`:                                                                                                                    "a",
+		`a <a>Prev</a> <a><b>Up</b></a><a>Home</a> <a>Next »</a>b`:                                                                   "a b",
+		`the <a>next</a> step, <a>Next steps</a> <a name=x></a>Next</a>`:                                                             "the next step, Next steps Next",
 	} {
 		if got := Text(pageOf(body)).Text; got != want {
 			t.Errorf("%s gives %q, want %q", body, got, want)

@@ -71,10 +71,11 @@ func isMenu(s *scanner) bool {
 }
 
 // isPagerLabel reports whether the whole text of a link, arrows aside, is one
-// that leads from page to page. The capital tells it from a word in a sentence.
+// that leads about the site. The capital tells it from a word in a sentence.
 func isPagerLabel(text []byte) bool {
 	switch string(bytes.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })) {
-	case "Prev", "Previous", "Next", "Up", "Home", "上一页", "下一页", "上一级", "起始页", "首页":
+	case "Prev", "Previous", "Next", "Up", "Home", "Previous page", "Next page", "Back to top",
+		"Skip to content", "Skip to main content", "上一页", "下一页", "上一级", "起始页", "首页":
 		return true
 	}
 	return false

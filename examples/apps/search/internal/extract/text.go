@@ -43,7 +43,7 @@ func Text(page store.Page) Document {
 		// Links that touch are a menu, not one word.
 		text.gap = text.gap || !inline(s.element) || s.element == atom.A && at.afterLink
 		if s.element == atom.A {
-			if s.kind == html.EndTagToken && at.inLink && isPagerLabel(text.data[linkStart:]) {
+			if s.kind == html.EndTagToken && at.inLink && (at.inMargin() || isPagerLabel(text.data[linkStart:])) {
 				text.data, text.gap = text.data[:linkStart], true
 			}
 			linkStart = len(text.data)
@@ -59,10 +59,15 @@ type position struct {
 	raw               atom.Atom // an element that holds only text, none of it shown
 	option            bool
 	template, svg     int
+	margin, content   int // header and footer; main, article and section
 	inLink, afterLink bool
 }
 
 func (p *position) visible() bool { return p.raw == 0 && !p.option && p.template == 0 }
+
+// inMargin reports whether this is the site's header or footer, where links are
+// navigation, and not that of an article.
+func (p *position) inMargin() bool { return p.margin > 0 && p.content == 0 }
 
 func (p *position) pass(element atom.Atom, kind html.TokenType) {
 	opens := kind == html.StartTagToken
@@ -79,6 +84,11 @@ func (p *position) pass(element atom.Atom, kind html.TokenType) {
 		}
 	case atom.Template:
 		p.template = nest(p.template, kind)
+	case atom.Header, atom.Footer:
+		p.margin = nest(p.margin, kind)
+		p.inLink = false // one that was never closed must not take the page's text with it
+	case atom.Main, atom.Article, atom.Section:
+		p.content = nest(p.content, kind)
 	case atom.Svg:
 		p.svg = nest(p.svg, kind)
 	}

@@ -77,7 +77,8 @@ func TestPostingsMatchAScan(outer *testing.T) {
 			}
 		}
 		for id := range bodies {
-			if _, length, title := x.Page(uint32(id)); int(title) != len(titles[id]) || int(length-title) != len(texts[id]) {
+			subject := slices.DeleteFunc(slices.Clone(titles[id]), words.IsFiller)
+			if _, length, title := x.Page(uint32(id)); int(title) != len(subject) || int(length) != len(titles[id])+len(texts[id]) {
 				t.Fatalf("page %d has %d words, %d in its title", id, length, title)
 			}
 		}

@@ -6,12 +6,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/marrow/marrow/dict"
 	"github.com/marrow/marrow/examples/apps/search/internal/extract"
 	"github.com/marrow/marrow/examples/apps/search/internal/store"
+	"github.com/marrow/marrow/examples/apps/search/internal/words"
 )
 
 // An inverter turns a stretch of pages into sorted runs.
@@ -79,11 +81,26 @@ func (v *inverter) addPage(table *bufio.Writer, pages *store.Reader, row store.R
 		return err
 	}
 	entry := le.AppendUint32(row.Location.Append(table.AvailableBuffer()), titleWords+textWords)
-	_, err = table.Write(append(entry, byte(min(titleWords, titleEnd))))
+	_, err = table.Write(append(entry, byte(min(titleLength(doc.Title), titleEnd))))
 	if v.Progress != nil {
 		v.Progress(v.done.Add(1), int64(v.sum.Pages))
 	}
 	return err
+}
+
+// numbering matches how titles such as "Chapter 26. Backup" and "F.2. amcheck" start.
+var numbering = regexp.MustCompile(`^((Chapter|Section|Part|Appendix) [0-9A-Z]+[.:]|([A-Z]|\d+)(\.\d+)*\.|\d+(\.\d+)+|第 ?\d+ ?章) `)
+
+// titleLength counts the words that name a page's subject. A match counts for more in
+// a short title, which neither its numbering nor a filler makes any less to the point.
+// In capitals, as in SELECT INTO, a word is no filler.
+func titleLength(title string) (length uint32) {
+	for field := range strings.FieldsSeq(title[len(numbering.FindString(title)):]) {
+		if !words.IsFiller(field) {
+			length += uint32(len(words.Splitter{}.Phrase(field)))
+		}
+	}
+	return length
 }
 
 // addText returns how many positions the text takes. It may end a run in the

@@ -160,8 +160,8 @@ func (x *Index) loadSplitter() (words.Splitter, error) {
 // Len returns the number of pages, listed or not. Their ids count from 0.
 func (x *Index) Len() int { return len(x.pageRows) / pageRowSize }
 
-// Page returns where a page is stored, how many words it has, and how many of
-// them are in its title.
+// Page returns where a page is stored, how many words it has, and how many its
+// title has besides its numbering and fillers.
 func (x *Index) Page(id uint32) (at store.Location, length, titleLength uint32) {
 	row := x.pageRows[int(id)*pageRowSize:][:pageRowSize]
 	return store.ParseLocation(row), le.Uint32(row[store.LocationSize:]), uint32(row[pageRowSize-1])

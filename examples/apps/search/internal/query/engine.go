@@ -77,8 +77,11 @@ type Result struct {
 
 // Search returns one page of the results, counted from 1.
 func (e *Engine) Search(query string, page, perPage int) (Answer, error) {
-	if page < 1 || perPage < 1 || perPage > MaxPerPage {
-		return Answer{}, fmt.Errorf("%w: pages count from 1, and hold 1 to %d results", ErrInvalid, MaxPerPage)
+	if page < 1 {
+		return Answer{}, fmt.Errorf("%w: pages count from 1", ErrInvalid)
+	}
+	if perPage < 1 || perPage > MaxPerPage {
+		return Answer{}, fmt.Errorf("%w: a page holds 1 to %d results", ErrInvalid, MaxPerPage)
 	}
 	clauses, err := e.parse(query)
 	if err != nil {

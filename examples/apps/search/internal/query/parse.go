@@ -18,6 +18,9 @@ const (
 	MaxWords = 256
 )
 
+// maxTitled is the most words of a query that are sought as a title.
+const maxTitled = 8
+
 // ErrInvalid reports a query or a page of results beyond the limits.
 var ErrInvalid = errors.New("bad query")
 
@@ -32,6 +35,9 @@ const (
 	// touching is two words typed with no space between them, as in pg_hba.conf
 	// or in Chinese. A page that has them side by side scores more.
 	touching
+	// titled is a whole query from which fillers were dropped. They are part of
+	// a name, as in "create table as", where a title has just those words in a row.
+	titled
 )
 
 type clause struct {
@@ -60,7 +66,8 @@ type parser struct {
 
 // parse has no syntax errors: a quote that is never closed is punctuation.
 func (p parser) parse(query string) ([]clause, error) {
-	parts := strings.Split(straighten.Replace(norm.NFC.String(query)), `"`)
+	query = straighten.Replace(norm.NFC.String(query))
+	parts := strings.Split(query, `"`)
 	for i, part := range parts {
 		if i%2 == 1 && i < len(parts)-1 {
 			p.addPhrase(strings.Join(strings.Fields(part), " "))
@@ -77,10 +84,14 @@ func (p parser) parse(query string) ([]clause, error) {
 		return nil, fmt.Errorf("%w: it has more than %d words", ErrInvalid, MaxWords)
 	}
 	// Fillers count only in a query that has nothing else.
-	if slices.ContainsFunc(p.clauses, func(c clause) bool { return !c.filler }) {
-		return slices.DeleteFunc(p.clauses, func(c clause) bool { return c.filler }), nil
+	kept := slices.DeleteFunc(slices.Clone(p.clauses), func(c clause) bool { return c.filler })
+	if len(kept) == 0 || len(kept) == len(p.clauses) {
+		return p.clauses, nil
 	}
-	return p.clauses, nil
+	if p.words <= maxTitled {
+		kept = append(kept, clause{kind: titled, terms: p.splitter.Phrase(query), times: 1})
+	}
+	return kept, nil
 }
 
 func (p *parser) add(c clause) {

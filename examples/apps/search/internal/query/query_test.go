@@ -160,6 +160,23 @@ func TestFillersDoNotSteer(t *testing.T) {
 	})
 }
 
+func TestTheTitleOfThatNameComesFirst(t *testing.T) {
+	e := engineOf(t, "", "<title>Backup Manifest Format</title>x x", "<title>Chapter 26. Backup and Restore</title>",
+		"<title>SET CONSTRAINTS</title>x", "<title>F.4. Constraints</title>", "<title>SELECT INTO</title>", "<title>SELECT</title>x",
+		"<title>CREATE TABLE</title>x", "<title>CREATE TABLE AS</title>", "create table as", "<title>1984 Review</title>", "<title>Review</title>x")
+	wantFound(t, e, map[string][]uint32{
+		"backups":         {1, 0},
+		"constraints":     {3, 2},
+		"select":          {5, 4},
+		"review":          {10, 9},
+		"create table":    {6, 7, 8},
+		"create table as": {7, 6, 8},
+	})
+	if answer := testkit.Must(e.Search("create table as", 1, 10)); len(answer.Missing) > 0 || len(answer.Results) != 3 {
+		t.Errorf("%+v", answer)
+	}
+}
+
 func TestWordsInsideLongerWords(t *testing.T) {
 	e := engineOf(t, "无线\n无线网络\n网络\n接口\n微软\n软件", "无线网络接口", "微软件", "work mem, work and mem", "work_mem is one of many other settings")
 	wantFound(t, e, map[string][]uint32{

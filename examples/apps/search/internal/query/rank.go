@@ -2,6 +2,7 @@ package query
 
 import (
 	"math"
+	"slices"
 
 	"github.com/marrow/marrow/examples/apps/search/internal/index"
 	"github.com/marrow/marrow/examples/apps/search/internal/words"
@@ -63,7 +64,7 @@ func (e *Engine) weight(c clause, pages int) (idf float64) {
 	switch c.kind {
 	case single:
 		return e.idfOf(pages)
-	case touching:
+	case touching, titled:
 		return touchingWeight * e.idfOf(pages)
 	}
 	for _, term := range c.terms {
@@ -97,6 +98,9 @@ func (e *Engine) findMatches(t *tally, c clause) (err error) {
 	t.matches = t.matches[:0]
 	if len(c.terms) > 1 {
 		t.postings, err = e.Index.AppendPhrase(t.postings[:0], c.terms)
+		if c.kind == titled {
+			t.postings = slices.DeleteFunc(t.postings, func(p index.Posting) bool { return p.InTitle == 0 })
+		}
 		t.merge(1)
 		return err
 	}

@@ -63,6 +63,9 @@ func newMarker(clauses []clause, formsOf func(clauseKind, string) []string, idf 
 		m.weights = append(m.weights, weight)
 	}
 	for _, c := range clauses {
+		if c.kind == titled { // its other words are clauses too, and fillers are not marked
+			continue
+		}
 		var list []string
 		sum := 0.0
 		for _, term := range c.terms {

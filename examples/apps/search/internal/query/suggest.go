@@ -20,7 +20,7 @@ const maxCorrected = 8
 func (e *Engine) missing(clauses []clause) (list []string) {
 	for _, c := range clauses {
 		for _, term := range c.terms {
-			if c.kind != touching && !slices.Contains(list, term.Word) && len(e.formsOf(c.kind, term.Word)) == 0 {
+			if (c.kind == single || c.kind == quoted) && !slices.Contains(list, term.Word) && len(e.formsOf(c.kind, term.Word)) == 0 {
 				list = append(list, term.Word)
 			}
 		}
