@@ -61,6 +61,7 @@
 //
 // A limiter looks for such state from its start until its policies have had the time
 // to refill. On one server that costs no round trip. On a cluster the old key may be
-// on another node, so meanwhile a key that has no state yet takes one more trip for
-// each set of policies tried, and one to decide.
+// on another node, so meanwhile its first request for a key that has no state takes
+// one more trip for each set of policies tried, and one to decide. It remembers up to
+// 65,536 keys for which it found nothing.
 package redislimit

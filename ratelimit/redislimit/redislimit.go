@@ -37,12 +37,13 @@ type Limiter struct {
 	configMu sync.Mutex // held to replace config
 }
 
-// A config is a limiter's policies with what follows from them. It never changes.
+// A config is a limiter's policies with what follows from them. Only notInV1 changes.
 type config struct {
 	rule.Set
 	since   time.Time
 	takeOne []string   // the script's arguments for the usual request
 	v1      []v1Layout // where version 1 may have left state, the likeliest first
+	notInV1 keyCache   // keys that were looked for there in vain
 }
 
 // New returns a limiter that sends nothing to the server until it is used.
@@ -174,13 +175,19 @@ func (l *Limiter) call(ctx context.Context, c *config, key string, op operation,
 	}
 	numbers := integers(reply)
 	if numbers != nil && numbers[0] == replyNeedsImport {
+		foundAny := false
 		for _, i := range numbers[1:] {
 			if i == 0 || i > uint64(len(layouts)) {
 				return report{}, badReply(name, reply)
 			}
-			if err := l.importV1(ctx, layouts[i-1], v1Names[i-1], name); err != nil {
+			found, err := l.importV1(ctx, layouts[i-1], v1Names[i-1], name)
+			if err != nil {
 				return report{}, err
 			}
+			foundAny = foundAny || found
+		}
+		if !foundAny && op != opLook { // a look must not change what later calls find
+			c.notInV1.add(key)
 		}
 		reply, err = run(nil)
 		if err != nil {

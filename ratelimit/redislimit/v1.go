@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/marrow/marrow/ratelimit/internal/rule"
@@ -101,6 +103,9 @@ func newV1Layout(rules []rule.Rule, now time.Time) v1Layout {
 
 // v1Candidates returns the layouts that can still hold state, and key's name in each.
 func (l *Limiter) v1Candidates(c *config, key string, now time.Time) (layouts []*v1Layout, names []string) {
+	if c.notInV1.contains(key) {
+		return nil, nil
+	}
 	for i := range c.v1 {
 		if layout := &c.v1[i]; now.Before(layout.until) {
 			layouts = append(layouts, layout)
@@ -108,6 +113,35 @@ func (l *Limiter) v1Candidates(c *config, key string, now time.Time) (layouts []
 		}
 	}
 	return layouts, names
+}
+
+// A keyCache remembers recent keys by their 64-bit hashes. Each hash has one slot,
+// where it replaces any other. It spares a cluster from being searched again each
+// time that a key's state has expired, which under a large bucket can be before every
+// request. The zero value is empty, and takes no memory until a key is added.
+type keyCache struct {
+	slots atomic.Pointer[keySlots]
+}
+
+type keySlots [1 << 16]atomic.Uint64
+
+var keySeed = maphash.MakeSeed()
+
+func (c *keyCache) add(key string) {
+	if c.slots.Load() == nil {
+		c.slots.CompareAndSwap(nil, new(keySlots))
+	}
+	slots, hash := c.slots.Load(), maphash.String(keySeed, key)
+	slots[hash%uint64(len(slots))].Store(hash)
+}
+
+func (c *keyCache) contains(key string) bool {
+	slots := c.slots.Load()
+	if slots == nil {
+		return false
+	}
+	hash := maphash.String(keySeed, key)
+	return slots[hash%uint64(len(slots))].Load() == hash
 }
 
 // positions returns the position of each rule in the state, from 1.
@@ -125,7 +159,7 @@ func (v *v1Layout) positions() []int {
 
 // importV1 copies the records of the key from, if it exists, to the key to. Any
 // number of callers may do so at once, since a record that is there stays.
-func (l *Limiter) importV1(ctx context.Context, layout *v1Layout, from, to string) error {
+func (l *Limiter) importV1(ctx context.Context, layout *v1Layout, from, to string) (found bool, err error) {
 	args := []string{strconv.Itoa(maxImportedStamps)}
 	for i, position := range layout.positions() {
 		if layout.rules[i].Kind == rule.Sliding {
@@ -134,21 +168,21 @@ func (l *Limiter) importV1(ctx context.Context, layout *v1Layout, from, to strin
 	}
 	reply, err := exportScript.run(ctx, l.do, from, args, nil, nil)
 	if err != nil {
-		return err
+		return false, err
 	}
 	exported, isList := reply.([]any)
 	if isList && len(exported) == 0 {
-		return nil
+		return false, nil
 	}
 	if len(exported) != 1+len(args) {
-		return badReply(from, reply)
+		return false, badReply(from, reply)
 	}
 	records, ok := layout.convert(exported)
 	if !ok {
-		return badReply(from, reply)
+		return false, badReply(from, reply)
 	}
 	_, err = importScript.run(ctx, l.do, to, records, nil, nil)
-	return err
+	return true, err
 }
 
 // convert turns the reply of export_v1.lua into the arguments of import_v1.lua.

@@ -163,7 +163,7 @@ func TestStoredVersion1IsImportedOnce(t *testing.T) {
 	}
 	layouts, names := l.v1Candidates(l.config.Load(), "ann", time.Now())
 	importAlone := func() {
-		if err := l.importV1(ctx, layouts[0], names[0], "api:v2:ann"); err != nil {
+		if _, err := l.importV1(ctx, layouts[0], names[0], "api:v2:ann"); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -182,6 +182,32 @@ func TestStoredVersion1IsImportedOnce(t *testing.T) {
 
 	importAlone()
 	expect("after a slow caller's import", 1_000_000)
+}
+
+// onOtherNodes answers as a cluster does that has every version 1 key on another
+// node than the new one.
+func onOtherNodes(do Do) Do {
+	return func(ctx context.Context, key string, args []string) (any, error) {
+		if strings.Contains(key, ":v2:") && strings.Contains(args[len(args)-1], ":v1:") {
+			return []any{int64(replyNeedsImport), int64(1)}, nil
+		}
+		return do(ctx, key, args)
+	}
+}
+
+// Neither another key's search nor a look may end the search for a key.
+func TestStoredVersion1IsFoundAfterSearchesInVain(t *testing.T) {
+	server := programs(t)[0].Start(t)
+	l := testkit.Must(New(onOtherNodes(server.Send), "api", ratelimit.FixedWindow(1_000_000, 30*24*time.Hour)))
+	testkit.Must(l.Take(t.Context(), "bob", 1))
+	testkit.Must(l.Peek(t.Context(), "ann"))
+	takeInVersion1(t, server.Send, "month")
+	for _, when := range []string{"at first", "after the new key was evicted"} {
+		if d := testkit.Must(l.Take(t.Context(), "ann", 1)); d.Remaining != 999 {
+			t.Errorf("%s: %+v", when, d)
+		}
+		server.Do("DEL", "api:v2:ann")
+	}
 }
 
 func FuzzVersion1State(f *testing.F) {

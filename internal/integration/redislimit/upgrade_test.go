@@ -62,7 +62,7 @@ func TestStoredVersion1(t *testing.T) {
 				}
 				for _, client := range clients.All {
 					s := site{servers, client.Open(t, servers...)}
-					for _, scenario := range []func(*testing.T, site){carriedOver, importedOnce, roundTrips} {
+					for _, scenario := range []func(*testing.T, site){carriedOver, importedOnce, roundTrips, roundTripsOfKeysThatExpire} {
 						s.each("FLUSHALL")
 						scenario(t, s)
 					}
@@ -150,6 +150,25 @@ func roundTrips(t *testing.T, s site) {
 	}
 	if trips != len(keys) {
 		t.Errorf("%d requests took %d round trips", len(keys), trips)
+	}
+}
+
+// Under a large bucket, a modest client's state is gone again before each request.
+func roundTripsOfKeysThatExpire(t *testing.T, s site) {
+	trips := 0
+	l := testkit.Must(redislimit.New(func(ctx context.Context, key string, args []string) (any, error) {
+		trips++
+		return s.do(ctx, key, args)
+	}, "api", ratelimit.TokenBucket(1_000_000, 30*24*time.Hour, 1_000_000)))
+	for _, key := range testkit.Keys(12, 10) {
+		take(t, l, key, 1)
+		name := "api:v2:" + key
+		testkit.Must(s.do(t.Context(), name, []string{"DEL", name}))
+		trips = 0
+		take(t, l, key, 1)
+		if trips != 1 {
+			t.Fatalf("a key's second request took %d round trips", trips)
+		}
 	}
 }
 
