@@ -78,6 +78,10 @@ func oneByOne(epsilon float64) contender {
 }
 
 // theirs does less than we do: its Add returns no estimate.
+//
+// It must not be inlined, or the compiler inlines nothing in its closures.
+//
+//go:noinline
 func theirs(epsilon float64) contender {
 	s := boom.NewCountMinSketch(epsilon, delta)
 	return contender{

@@ -91,6 +91,9 @@ func filterBatches(n int) contender { return inBatches(testkit.Must(cuckoo.New(n
 
 func scalableBatches(n int) contender { return inBatches(newScalable(n)) }
 
+// inBatches must not be inlined, or the compiler inlines nothing in its closures.
+//
+//go:noinline
 func inBatches(f batcher) contender {
 	found := make([]bool, 1024)
 	return contender{
