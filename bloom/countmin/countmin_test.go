@@ -97,6 +97,11 @@ func TestMerge(t *testing.T) {
 	if stored(s) != before {
 		t.Error("a failed merge changed the sketch")
 	}
+	largest := s.Clone()
+	largest.total = math.MaxInt64 - s.total
+	if err := s.Merge(largest); err != nil || s.Total() != math.MaxInt64 {
+		t.Errorf("up to the largest total: %v, error %v", s, err)
+	}
 }
 
 func TestTotalStops(t *testing.T) {

@@ -48,6 +48,15 @@ func TestFilterTakesItsCapacityInRepeats(t *testing.T) {
 	}
 }
 
+func TestStashStopsAtTheCapacity(t *testing.T) {
+	for _, capacity := range []int{2 * bucketSlots, 50} { // the stash is empty, or has the key
+		f := testkit.Must(New(capacity))
+		if added, err := f.AddStringBatch(slices.Repeat([]string{"hot"}, 60)); added != capacity || !errors.Is(err, ErrFull) {
+			t.Errorf("%v: error %v", f, err)
+		}
+	}
+}
+
 func TestFilterSize(t *testing.T) {
 	for _, capacity := range []int{1000, 1001 + 120, 4097, 65_537, 100_000, 1<<20 + 1, 3_000_000} {
 		if size := testkit.Must(New(capacity)).Size(); float64(size) > 2.3*float64(capacity) {
@@ -148,9 +157,9 @@ func TestOneKeyCannotBlowUpAScalable(t *testing.T) {
 		if !errors.Is(err, ErrFull) || len(s.layers) != want || added != 4*want || s.CountString("hot") != added {
 			t.Errorf("expansion %d: %v after %d adds, error %v", expansion, s, added, err)
 		}
-		if expansion <= 2 { // other keys still make it grow
+		if expansion <= 2 { // other keys still make it grow, and then so may this one
 			mustAdd(t, s, numbered("", 40_000)...)
-			mustAdd(t, s, "hot")
+			mustAdd(t, s, slices.Repeat([]string{"hot"}, 12)...)
 		}
 	}
 }

@@ -66,6 +66,19 @@ func TestClonesShareNothing(t *testing.T) {
 	}
 }
 
+func TestClearMakesAFilterAsNew(t *testing.T) {
+	for _, kind := range kinds {
+		s := kind.make(100)
+		mustAdd(t, s, slices.Repeat([]string{"hot"}, 20)...) // a stash, or three layers
+		mustAdd(t, s, numbered("", 50)...)
+		s.DeleteString("hot")
+		s.Clear()
+		if stored(s) != stored(kind.make(100)) {
+			t.Errorf("cleared, it is %v", s)
+		}
+	}
+}
+
 func TestPrintingAndCopying(t *testing.T) {
 	f, s := testkit.Must(New(700)), testkit.Must(NewScalable(700))
 	mustAdd(t, f, "a", "b")
