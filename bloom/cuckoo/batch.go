@@ -101,9 +101,8 @@ func (f *Filter) prefetch(hashes []uint64) {
 	}
 	var indexes [2 * runKeys]uint64
 	for k, h := range hashes {
-		i := t.scale(h)
-		indexes[2*k] = uint64(i)
-		indexes[2*k+1] = uint64(t.partner(i, fingerprintOf(h)))
+		i, j, _ := t.locate(h)
+		indexes[2*k], indexes[2*k+1] = uint64(i), uint64(j)
 	}
 	prefetch.Elements(t, indexes[:2*len(hashes)])
 }

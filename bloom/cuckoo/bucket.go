@@ -63,6 +63,13 @@ func (t buckets) scale(x uint64) int {
 	return int(index)
 }
 
+// locate returns the two buckets and the fingerprint of the key whose hash is h. It is just
+// small enough to be inlined.
+func (t buckets) locate(h uint64) (i, j int, fp fingerprint) {
+	i, fp = t.scale(h), fingerprintOf(h)
+	return i, t.partner(i, fp), fp
+}
+
 // partner returns the other bucket in which fp may lie, given one of them.
 //
 // The two indexes add up, modulo the table's length, to a number that depends on the

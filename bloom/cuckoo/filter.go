@@ -97,9 +97,8 @@ func (f *Filter) add(h uint64) error {
 	if len(t) == 0 {
 		return errZero
 	}
-	fp := fingerprintOf(h)
-	i := t.scale(h)
-	j := t.partner(i, fp)
+	i, j, fp := t.locate(h)
+	// Reading both buckets first lets the compiler choose with no branch.
 	emptier, b, other := i, t[i], t[j]
 	if other < b {
 		emptier, b = j, other
@@ -148,9 +147,7 @@ func (f *Filter) contains(h uint64) bool {
 	if len(t) == 0 {
 		return false
 	}
-	fp := fingerprintOf(h)
-	i := t.scale(h)
-	j := t.partner(i, fp)
+	i, j, fp := t.locate(h)
 	found := t[i].match(fp)|t[j].match(fp) != 0
 	if f.stash == nil {
 		return found
@@ -170,9 +167,7 @@ func (f *Filter) delete(h uint64) bool {
 	if len(t) == 0 {
 		return false
 	}
-	fp := fingerprintOf(h)
-	i := t.scale(h)
-	j := t.partner(i, fp)
+	i, j, fp := t.locate(h)
 	if f.stash != nil && f.unstash(stashKeyOf(i, j, fp)) {
 		return true
 	}
