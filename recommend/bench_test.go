@@ -48,3 +48,32 @@ func exercise(b *testing.B, ratings []testkit.Rating) *Model[int, int] {
 	b.ReportMetric(times[len(times)*99/100], "p99-ms")
 	return m
 }
+
+// BenchmarkOutlier reports what one account with a fifth as many ratings as the rest
+// does to the times of Refresh and of the others' Recommend.
+func BenchmarkOutlier(b *testing.B) {
+	n := testkit.Size(1_000_000, 20_000)
+	models := [2]*Model[int, int]{load(testkit.Ratings(n))}
+	models[1] = models[0].Clone()
+	for song := range n / 5 {
+		testkit.Must(models[1].Rate(-1, song, Score(1+song%5)))
+	}
+	var refresh, recommend [2]time.Duration
+	for b.Loop() {
+		for i, m := range models {
+			m.store().DropCaches()
+			start := time.Now()
+			if err := m.Refresh(b.Context()); err != nil {
+				b.Fatal(err)
+			}
+			refresh[i] += time.Since(start)
+			start = time.Now()
+			for user := range testkit.Size(100, 5) {
+				m.Recommend(user, 10, nil)
+			}
+			recommend[i] += time.Since(start)
+		}
+	}
+	b.ReportMetric(refresh[1].Seconds()/refresh[0].Seconds(), "refresh-ratio")
+	b.ReportMetric(recommend[1].Seconds()/recommend[0].Seconds(), "recommend-ratio")
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/marrow/marrow/recommend/internal/nearest"
 )
 
 var (
@@ -69,8 +71,9 @@ type Config struct {
 	SongNeighbors int
 }
 
-func (c Config) userNeighbors() int { return cmp.Or(c.UserNeighbors, 50) }
-func (c Config) songNeighbors() int { return cmp.Or(c.SongNeighbors, 200) }
+func (c Config) metric() nearest.Metric { return nearest.Metric(c.Metric) }
+func (c Config) userNeighbors() int     { return cmp.Or(c.UserNeighbors, 50) }
+func (c Config) songNeighbors() int     { return cmp.Or(c.SongNeighbors, 200) }
 
 func (c Config) check() error {
 	switch {

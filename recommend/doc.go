@@ -28,9 +28,22 @@
 // that the user scored votes for its nearest songs. A vote is a weight times the
 // score, so a skip votes against. The weight is 1/(1+d), except that under
 // Normalized a user weighs s², where s = max(0, 1-d²/2). [Both] divides each kind
-// of vote by its largest total and adds the two. Only songs that the user has
-// not scored, and whose total is above 0, are recommended. Of a very active
-// user's songs, the 2,000 highest scored and the first 2,000 skipped vote.
+// of vote by its largest total and adds the two.
+//
+// Only vectors that point the same way, with a positive dot product, count as near
+// in a vote: a song that the fans of another all skip gets nothing from it. A song
+// is recommended only if its total is above 0, the user has not scored it, and
+// somebody has liked it, with a score above 0.
+//
+// # Very large accounts
+//
+// Of a user's songs, the 2,000 highest scored and the first 2,000 skipped vote.
+//
+// A user with more than 3,000 scores, and more than about 20 times as many as is
+// typical in the model, is an outlier, such as a bot or a shop's radio. An outlier
+// gets recommendations, but casts no vote for others and brings no two songs nearer
+// in a vote, and so cannot slow the others down. The Distance and Similar methods
+// count every score.
 //
 // # What is cached
 //
@@ -39,7 +52,17 @@
 // larger one keeps two things that are costly to work out: the weights of rare
 // songs, and the neighbours of songs with many listeners. Each is worked out
 // again by the first call that needs it after 1% of all ratings have changed, or
-// 1% of that song's. [Model.Refresh] does that work ahead of time.
+// 1% of that song's. [Model.Refresh] does that work ahead of time. A link between
+// two songs ends as soon as the scores that made it are removed.
 //
-// A Model is safe for concurrent use.
+// A Model is safe for concurrent use. A long recommendation lets writers in about
+// every millisecond, and may count some of what they write.
+//
+// Package [github.com/marrow/marrow/recommend/factors] ranks better, at the
+// price of a training step.
+//
+// # Implementation
+//
+// vote.go counts the votes. Under internal/, matrix holds the scores, nearest
+// searches them, rank picks the best, and store has the ids and the lock.
 package recommend

@@ -1,31 +1,35 @@
 package recommend
 
 import (
+	"context"
 	"fmt"
 	"iter"
+	"log/slog"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/marrow/marrow/internal/mapkey"
+	"github.com/marrow/marrow/internal/nocopy"
+	"github.com/marrow/marrow/internal/textform"
+	"github.com/marrow/marrow/recommend/internal/matrix"
+	"github.com/marrow/marrow/recommend/internal/store"
 )
 
 // A Model holds the scores that users of type U gave to songs of type S. The
 // zero Model is empty and has the default [Config]. Copy one with
 // [Model.Clone], not by assignment.
 type Model[U, S comparable] struct {
+	_ nocopy.Marker
+	unstored
+	handle[U, S]
 	config Config
-
-	mu      sync.RWMutex
-	users   side[U]
-	songs   side[S]
-	ratings int
-	edits   uint64 // ever made, the clock by which cached results age
-	// songLost is the last edit that left a song without listeners. A cached list
-	// from before it may hold that song.
-	songLost uint64
-
-	// Readers fill these in, under locks of their own.
-	rarity rarity
-	lists  listCache
 }
+
+type handle[U, S comparable] = store.Handle[U, S]
+
+func (m *Model[U, S]) store() *store.Store[U, S] { return store.Of[U, S](&m.handle) }
 
 // A Rating is one user's score for one song.
 type Rating[U, S comparable] struct {
@@ -49,111 +53,69 @@ func (m *Model[U, S]) Rate(user U, song S, score Score) (prev Score, err error) 
 	if score < Skipped || score > OnRepeat {
 		return Unheard, fmt.Errorf("%w: score %d is not from -1 to 5", ErrInvalid, score)
 	}
-	if !equal(user, user) || !equal(song, song) {
+	if mapkey.IsNaN(user) || mapkey.IsNaN(song) {
 		return Unheard, fmt.Errorf("%w: an id is NaN", ErrInvalid)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	u, knownUser := m.users.ids.Get(user)
-	s, knownSong := m.songs.ids.Get(song)
-	if knownUser && knownSong {
-		prev = m.users.vectors[u].get(s)
-	}
-	if prev == score {
-		return prev, nil
-	}
-	if !knownUser && m.users.full() || !knownSong && m.songs.full() {
+	st := m.store()
+	st.Lock()
+	defer st.Unlock()
+	replaced, ok := st.Rate(user, song, int8(score))
+	if !ok {
 		return Unheard, ErrTooLarge
 	}
-	if !knownUser {
-		u = m.users.add(user)
-	}
-	if !knownSong {
-		s = m.songs.add(song)
-	}
-	m.set(u, s, prev, score)
-	m.reclaimIDs()
-	return prev, nil
-}
-
-func equal[T comparable](a, b T) bool { return a == b }
-
-func (m *Model[U, S]) set(u, s uint32, prev, score Score) {
-	m.users.set(u, s, prev, score)
-	m.songs.set(s, u, prev, score)
-	m.rarity.changed.Set(u, true)
-	m.edits++
-	if prev == Unheard {
-		m.ratings++
-	} else if score == Unheard {
-		m.ratings--
-		if m.songs.vectors[s].len == 0 {
-			m.songLost = m.edits
-		}
-	}
-}
-
-func (m *Model[U, S]) reclaimIDs() {
-	if m.users.mostlyUnused() {
-		m.users.renumber(m.songs.vectors)
-		m.rarity.clear()
-	}
-	if m.songs.mostlyUnused() {
-		m.songs.renumber(m.users.vectors)
-		m.rarity.clear()
-		m.lists.bySong.Clear()
-	}
+	return Score(replaced), nil
 }
 
 // Score returns the user's score for the song.
 func (m *Model[U, S]) Score(user U, song S) Score {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	u, knownUser := m.users.ids.Get(user)
-	s, knownSong := m.songs.ids.Get(song)
+	st := m.store()
+	st.RLock()
+	defer st.RUnlock()
+	u, knownUser := st.UserKeys.IDs[user]
+	s, knownSong := st.SongKeys.IDs[song]
 	if !knownUser || !knownSong {
 		return Unheard
 	}
-	return m.users.vectors[u].get(s)
+	return Score(st.Users.Vectors[u].Get(s))
 }
 
 // DeleteUser removes all of the user's scores, and reports whether there were any.
+// The model then holds neither the user's id nor any link between songs that only
+// this user made.
 func (m *Model[U, S]) DeleteUser(user U) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	u, present := m.users.ids.Get(user)
+	st := m.store()
+	st.Lock()
+	defer st.Unlock()
+	u, present := st.UserKeys.IDs[user]
 	if present {
-		for _, e := range slices.Backward(slices.Collect(m.users.vectors[u].all())) {
-			m.set(u, e.id(), e.score(), Unheard)
-		}
-		m.reclaimIDs()
+		st.DeleteUser(u)
 	}
 	return present
 }
 
 // Len returns the number of ratings.
 func (m *Model[U, S]) Len() int {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.ratings
+	st := m.store()
+	st.RLock()
+	defer st.RUnlock()
+	return st.Ratings
 }
 
 // Clear removes all ratings and keeps the settings.
 func (m *Model[U, S]) Clear() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.users, m.songs, m.ratings = side[U]{}, side[S]{}, 0
-	m.rarity.clear()
-	m.lists.bySong.Clear()
+	st := m.store()
+	st.Lock()
+	defer st.Unlock()
+	st.Clear()
 }
 
 // Clone returns an independent model with the same settings and ratings.
 func (m *Model[U, S]) Clone() *Model[U, S] {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	clone := &Model[U, S]{config: m.config, ratings: m.ratings}
-	clone.users.copyFrom(&m.users)
-	clone.songs.copyFrom(&m.songs)
+	clone := &Model[U, S]{config: m.config}
+	st := m.store()
+	st.RLock()
+	defer st.RUnlock()
+	st.CopyTo(clone.store())
 	return clone
 }
 
@@ -162,52 +124,79 @@ func (m *Model[U, S]) Clone() *Model[U, S] {
 // gives a model that also breaks ties the same way, unless ratings were removed.
 func (m *Model[U, S]) All() iter.Seq[Rating[U, S]] {
 	return func(yield func(Rating[U, S]) bool) {
-		m.mu.RLock()
-		users, songs := m.users.keys, m.songs.keys
-		cells := inOrderOfSight(m.users.vectors, m.songs.vectors, m.ratings)
-		m.mu.RUnlock()
-		for _, c := range cells {
-			if !yield(Rating[U, S]{users[c.user], songs[c.song.id()], c.song.score()}) {
+		st := m.store()
+		st.RLock()
+		users := slices.Clone(st.UserKeys.ByID)
+		songs := slices.Clone(st.SongKeys.ByID)
+		rows := st.UserRows()
+		st.RUnlock()
+		for u, e := range matrix.InOrderOfSight(rows, rows.Transpose(len(songs))) {
+			if !yield(Rating[U, S]{users[u], songs[e.ID()], Score(e.Score())}) {
 				return
 			}
 		}
 	}
 }
 
-type cell struct {
-	user uint32
-	song entry
+// Refresh brings all that the model caches up to date, on all cores. Calling it
+// is optional: after a bulk load it spares the first recommendations that work.
+// Other calls, writes included, go on meanwhile. If ctx ends first, Refresh
+// returns its error and the model stays usable.
+func (m *Model[U, S]) Refresh(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	st := m.store()
+	st.Lock()
+	st.DropWeights()
+	st.Unlock()
+	if m.config.Metric == Normalized {
+		st.RLock()
+		st.UpdateWeights()
+		st.RUnlock()
+	}
+	if m.config.Basis == Users {
+		return nil
+	}
+
+	var taken atomic.Uint32 // how many songs the workers have taken
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for more := true; more && ctx.Err() == nil; {
+				more = m.refreshSong(taken.Add(1) - 1)
+			}
+		})
+	}
+	workers.Wait()
+	return ctx.Err()
 }
 
-// inOrderOfSight lists all n ratings so that both users and songs first appear
-// in order of id. It grows a rectangle of the table from its corner: by a row
-// when that user has a score inside the rectangle, else by a column when that
-// song has, else by both.
-func inOrderOfSight(users, songs []vector, n int) []cell {
-	cells := make([]cell, 0, n)
-	ready := func(side []vector, id, inside uint32) bool {
-		return int(id) < len(side) && (side[id].len == 0 || side[id].blocks[0][0].id() < inside)
+// refreshSong returns false if s is past the last song.
+func (m *Model[U, S]) refreshSong(s uint32) bool {
+	st := m.store()
+	st.RLock()
+	defer st.RUnlock()
+	if int(s) >= len(st.Songs.Vectors) {
+		return false
 	}
-	for u, s := uint32(0), uint32(0); len(cells) < n; {
-		row, column := ready(users, u, s), ready(songs, s, u)
-		if (row || !column) && int(u) < len(users) {
-			for e := range users[u].all() {
-				if e.id() >= s {
-					break
-				}
-				cells = append(cells, cell{u, e})
-			}
-			u++
-		}
-		if !row && int(s) < len(songs) {
-			for e := range songs[s].all() {
-				if e.id() >= u {
-					break
-				}
-				cells = append(cells, cell{e.id(), newEntry(s, e.score())})
-			}
-			s++
-		}
-	}
-	return cells
+	st.RefreshLinks(m.config.metric(), s, m.config.songNeighbors())
+	return true
 }
+
+// unstored gives a Model, and a pointer to one, methods that read none of its state.
+type unstored struct{}
+
+var errNoStoredForm = textform.Refuse("recommend", "Model", "range over All to save it, and call Rate to load it")
+
+// MarshalText returns an error, so that encoding/json cannot lose the ratings in silence.
+func (unstored) MarshalText() ([]byte, error) { return nil, errNoStoredForm }
+
+// UnmarshalText returns the error of MarshalText.
+func (unstored) UnmarshalText([]byte) error { return errNoStoredForm }
+
+// String names the type, and shows no ids or scores.
+func (unstored) String() string { return "recommend.Model{scores not shown}" }
+
+// LogValue is String for log/slog.
+func (u unstored) LogValue() slog.Value { return slog.StringValue(u.String()) }

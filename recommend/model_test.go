@@ -13,6 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/marrow/marrow/internal/testkit"
+	"github.com/marrow/marrow/recommend/internal/matrix"
+	"github.com/marrow/marrow/recommend/internal/store"
 )
 
 // textbook follows the package doc's formulas over a dense table.
@@ -86,14 +88,27 @@ func roughly(a, b float64) int {
 	return cmp.Compare(a, b)
 }
 
-func nearestOf(id int, all []int, vector func(int) []float64, k int) (near []Neighbor[int]) {
+func sharing(x, y []float64) bool {
+	for i := range x {
+		if x[i]*y[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func alike(x, y []float64) bool {
+	var dot float64
+	for i := range x {
+		dot += x[i] * y[i]
+	}
+	return roughly(dot, 0) > 0
+}
+
+func nearestOf(id int, all []int, vector func(int) []float64, k int, admit func(x, y []float64) bool) (near []Neighbor[int]) {
 	x := vector(id)
 	for _, other := range all {
-		y, shared := vector(other), false
-		for i := range x {
-			shared = shared || x[i]*y[i] != 0
-		}
-		if shared && other != id && slices.Contains(all, id) {
+		if y := vector(other); admit(x, y) && other != id && slices.Contains(all, id) {
 			near = append(near, Neighbor[int]{other, euclid(x, y)})
 		}
 	}
@@ -103,10 +118,14 @@ func nearestOf(id int, all []int, vector func(int) []float64, k int) (near []Nei
 
 // blend adds one kind of vote to values.
 func (b *textbook) blend(values, votes map[int]float64, user int) {
-	maps.DeleteFunc(votes, func(song int, v float64) bool { return b.score(user, song) != 0 || roughly(v, 0) == 0 })
+	maps.DeleteFunc(votes, func(song int, v float64) bool {
+		liked := slices.ContainsFunc(b.users, func(other int) bool { return b.score(other, song) > 0 })
+		return !liked || b.score(user, song) != 0 || roughly(v, 0) == 0
+	})
 	scale := 1.0
 	if totals := slices.Collect(maps.Values(votes)); b.Basis == Both && len(totals) > 0 {
-		if scale = slices.Max(totals); scale < 0 {
+		scale = slices.Max(totals)
+		if scale < 0 {
 			scale = -slices.Min(totals)
 		}
 	}
@@ -118,11 +137,11 @@ func (b *textbook) blend(values, votes map[int]float64, user int) {
 func (b *textbook) recommend(user int) (picks []Pick[int]) {
 	values, byUsers, bySongs := map[int]float64{}, map[int]float64{}, map[int]float64{}
 	for _, song := range b.songs {
-		for _, n := range nearestOf(song, b.songs, b.song, b.SongNeighbors) {
+		for _, n := range nearestOf(song, b.songs, b.song, b.SongNeighbors, alike) {
 			bySongs[n.ID] += b.score(user, song) / (1 + n.Distance)
 		}
 	}
-	for _, n := range nearestOf(user, b.users, b.user, b.UserNeighbors) {
+	for _, n := range nearestOf(user, b.users, b.user, b.UserNeighbors, alike) {
 		weight := 1 / (1 + n.Distance)
 		if b.Metric == Normalized {
 			weight = math.Pow(max(0, 1-n.Distance*n.Distance/2), 2)
@@ -146,34 +165,37 @@ func (b *textbook) recommend(user int) (picks []Pick[int]) {
 	return picks
 }
 
-// check names the first fact on which a side disagrees with itself or the other.
-func (s *side[T]) check(opposite []vector, ratings int) error {
+// checkSide names the first fact on which a side disagrees with itself, its keys or the other.
+func checkSide[T comparable](side, opposite *matrix.Side, keys store.Keys[T], ratings int) error {
 	live := 0
-	for id, v := range s.vectors {
-		entries, square := slices.Collect(v.all()), 0.0
+	for id, v := range side.Vectors {
+		entries, square, likes := slices.Collect(v.All()), 0.0, int32(0)
 		for _, e := range entries {
-			square += e.value() * e.value()
-			if opposite[e.id()].get(uint32(id)) != e.score() {
-				return fmt.Errorf("the sides disagree on %d and %d", id, e.id())
+			square += e.Value() * e.Value()
+			likes += int32(min(1, max(0, e.Score())))
+			if opposite.Vectors[e.ID()].Get(uint32(id)) != e.Score() {
+				return fmt.Errorf("the sides disagree on %d and %d", id, e.ID())
 			}
 		}
-		if !slices.IsSorted(entries) || len(entries) != int(v.len) || square != s.squares[id] {
-			return fmt.Errorf("vector %d has length %d and square %v: %v", id, v.len, s.squares[id], entries)
+		if !slices.IsSorted(entries) || len(entries) != v.Len() || square != side.Squares[id] || likes != side.Counts[id].Likes {
+			return fmt.Errorf("vector %d has length %d, square %v and %+v: %v", id, v.Len(), side.Squares[id], side.Counts[id], entries)
 		}
-		if found, ok := s.ids.Get(s.keys[id]); v.len > 0 && (!ok || int(found) != id) {
-			return fmt.Errorf("the key of %d leads to %d", id, found)
+		var zero T
+		if found, ok := keys.IDs[keys.ByID[id]]; v.Len() > 0 && (!ok || int(found) != id) || v.Len() == 0 && keys.ByID[id] != zero {
+			return fmt.Errorf("the key of %d is %v, which leads to %d", id, keys.ByID[id], found)
 		}
 		live += min(1, len(entries))
 		ratings -= len(entries)
 	}
-	if live != s.ids.Len() || ratings != 0 || s.mostlyUnused() {
-		return fmt.Errorf("%d live of %d, %d ids, %d ratings missing", live, len(s.keys), s.ids.Len(), ratings)
+	if live != len(keys.IDs) || live != side.Live || ratings != 0 {
+		return fmt.Errorf("%d live of %d, %d ids, %d ratings missing", live, len(keys.ByID), len(keys.IDs), ratings)
 	}
 	return nil
 }
 
 func check[U, S comparable](m *Model[U, S]) error {
-	return cmp.Or(m.users.check(m.songs.vectors, m.ratings), m.songs.check(m.users.vectors, m.ratings))
+	st := m.store()
+	return cmp.Or(checkSide(&st.Users, &st.Songs, st.UserKeys, st.Ratings), checkSide(&st.Songs, &st.Users, st.SongKeys, st.Ratings))
 }
 
 func same[T any](t rapid.TB, what string, want, got T) {
@@ -196,7 +218,8 @@ func TestModel(t *testing.T) {
 				r := testkit.Rand(rapid.Uint64().Draw(t, "seed"))
 				for range rapid.IntRange(1, 30).Draw(t, "n") {
 					user, song, score := r.IntN(12), r.IntN(1+r.IntN(12)), Score(r.IntN(7)-1)
-					if prev := testkit.Must(m.Rate(user, song, score)); float64(prev) != b.score(user, song) || m.Score(user, song) != score {
+					prev := testkit.Must(m.Rate(user, song, score))
+					if float64(prev) != b.score(user, song) || m.Score(user, song) != score {
 						t.Fatalf("Rate(%d, %d, %d) = %d", user, song, score, prev)
 					}
 					b.rate(user, song, score)
@@ -214,18 +237,24 @@ func TestModel(t *testing.T) {
 					testkit.Must(m.Rate(-1, -1, Loved))
 					m.DeleteUser(-1)
 				}
-				m = m.Clone()
+			},
+			"clone": func(*rapid.T) {
+				original := m
+				m = testkit.Moved(m.Clone())
+				original.DeleteUser(0)
 			},
 			"similar": func(t *rapid.T) {
 				x, y, k := id.Draw(t, "x"), id.Draw(t, "y"), id.Draw(t, "k")
-				same(t, "SimilarUsers", nearestOf(x, b.users, b.user, k), m.SimilarUsers(x, k))
-				same(t, "SimilarSongs", nearestOf(x, b.songs, b.song, k), m.SimilarSongs(x, k))
+				same(t, "SimilarUsers", nearestOf(x, b.users, b.user, k, sharing), m.SimilarUsers(x, k))
+				same(t, "SimilarSongs", nearestOf(x, b.songs, b.song, k, sharing), m.SimilarSongs(x, k))
 				d, ok := m.UserDistance(x, y)
-				if same(t, "known users", slices.Contains(b.users, x) && slices.Contains(b.users, y), ok); ok {
+				same(t, "known users", slices.Contains(b.users, x) && slices.Contains(b.users, y), ok)
+				if ok {
 					same(t, "UserDistance", euclid(b.user(x), b.user(y)), d)
 				}
 				d, ok = m.SongDistance(x, y)
-				if same(t, "known songs", slices.Contains(b.songs, x) && slices.Contains(b.songs, y), ok); ok {
+				same(t, "known songs", slices.Contains(b.songs, x) && slices.Contains(b.songs, y), ok)
+				if ok {
 					same(t, "SongDistance", euclid(b.song(x), b.song(y)), d)
 				}
 			},
@@ -245,7 +274,8 @@ func TestModel(t *testing.T) {
 				}
 				got, n := map[[2]int]Score{}, 0
 				for r := range m.All() {
-					got[[2]int{r.User, r.Song}], n = r.Score, n+1
+					got[[2]int{r.User, r.Song}] = r.Score
+					n++
 				}
 				if !maps.Equal(got, b.scores) || n != len(got) || n != m.Len() {
 					t.Fatalf("All yields %d ratings: %v, want %v", n, got, b.scores)
@@ -260,40 +290,4 @@ func total(users, songs []Reason[int]) (sum float64) {
 		sum += r.Value
 	}
 	return sum
-}
-
-func TestVectorAcrossBlocks(t *testing.T) {
-	r, v, want := testkit.Rand(1), vector{}, map[uint32]Score{}
-	for step := range 40_000 {
-		id, score := r.Uint32N(3000), Score(r.IntN(7)-1)
-		if step > 10_000 {
-			score = Unheard
-		}
-		if v.get(id) != want[id] {
-			t.Fatalf("step %d: get(%d) = %d, want %d", step, id, v.get(id), want[id])
-		}
-		if score != want[id] {
-			v.set(id, score)
-			want[id] = score
-		}
-		if step == 10_000 && (len(v.blocks) < 5 || !slices.IsSorted(slices.Collect(v.all()))) {
-			t.Fatalf("blocks: %v", v.blocks)
-		}
-	}
-}
-
-func TestKeepBest(t *testing.T) {
-	testkit.Check(t, func(t *rapid.T) {
-		var all []candidate
-		for id, key := range rapid.SliceOfN(rapid.IntRange(-9, 9), 1, 300).Draw(t, "keys") {
-			all = append(all, candidate{float64(key), uint32(id)})
-		}
-		k := rapid.IntRange(1, len(all)).Draw(t, "k")
-		got := keepBest(slices.Clone(all), k)
-		sortBest(got)
-		slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.key, a.key) })
-		if !slices.Equal(got, all[:k]) {
-			t.Fatalf("got %v, want %v", got, all[:k])
-		}
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/marrow/marrow/internal/testkit"
+	"github.com/marrow/marrow/recommend/internal/nearest"
 )
 
 // build rates a table with a row for each user and a column for each song.
@@ -112,15 +113,15 @@ func TestReloadKeepsTheOrderOfSight(t *testing.T) {
 	for r := range m.All() {
 		testkit.Must(again.Rate(r.User, r.Song, r.Score))
 	}
-	same(t, "users", m.users.keys, again.users.keys)
-	same(t, "songs", m.songs.keys, again.songs.keys)
+	same(t, "users", m.store().UserKeys.ByID, again.store().UserKeys.ByID)
+	same(t, "songs", m.store().SongKeys.ByID, again.store().SongKeys.ByID)
 }
 
 func TestLagIsBounded(t *testing.T) {
-	ratings := testkit.Ratings(2 * exactRatings)
+	ratings := testkit.Ratings(2 * nearest.ExactRatings)
 	m, r := load(ratings), testkit.Rand(1)
 	edit := func(n int) {
-		for want := m.edits + uint64(n); m.edits < want; {
+		for want := m.store().Edits + uint64(n); m.store().Edits < want; {
 			testkit.Must(m.Rate(r.IntN(200), r.IntN(2000), Score(1+r.IntN(5))))
 		}
 	}
@@ -147,7 +148,7 @@ func TestLagIsBounded(t *testing.T) {
 }
 
 func TestForgottenSongIsNotRecommended(t *testing.T) {
-	m := load(testkit.Ratings(2 * exactRatings))
+	m := load(testkit.Ratings(2 * nearest.ExactRatings))
 	for user := range 100 { // enough listeners for the neighbours of song -1 to be cached
 		testkit.Must(m.Rate(user, -1, Loved))
 	}
@@ -165,7 +166,7 @@ func TestForgottenSongIsNotRecommended(t *testing.T) {
 
 func TestOnlyTheStrongestSongsOfAVeryActiveUserVote(t *testing.T) {
 	m := testkit.Must(New[int, int](Config{Basis: Songs, SongNeighbors: math.MaxInt}))
-	for song := range maxVoters + 2 {
+	for song := range maxVotingSongs + 2 {
 		testkit.Must(m.Rate(0, song, Loved))
 	}
 	for song, score := range []Score{Finished, Skipped, Loved} {
@@ -187,7 +188,7 @@ func TestRefreshStopsWithItsContext(t *testing.T) {
 }
 
 func TestConcurrentUse(t *testing.T) {
-	m := load(testkit.Ratings(exactRatings + 1000))
+	m := load(testkit.Ratings(nearest.ExactRatings + 1000))
 	var wg sync.WaitGroup
 	for worker := range 4 {
 		wg.Go(func() {
@@ -212,4 +213,23 @@ func TestConcurrentUse(t *testing.T) {
 	}
 	m.Clear()
 	same(t, "after Clear", nil, m.Recommend(0, 3, nil))
+}
+
+func TestSkipThatRefusesNearlyEverything(t *testing.T) {
+	m := load(testkit.Ratings(2000))
+	all := m.Recommend(0, math.MaxInt, nil)
+	want := []Pick[int]{all[3], all[len(all)-1]}
+	asked := 0
+	same(t, "picks", want, m.Recommend(0, 3, func(song int) bool {
+		asked++
+		return !slices.Contains(songsOf(want), song)
+	}))
+	same(t, "calls of skip", len(all), asked)
+}
+
+func TestPrintingAndJSON(t *testing.T) {
+	m := build(Config{}, []Score{5})
+	testkit.PrintsAs(t, m, "recommend.Model{scores not shown}")
+	testkit.RefusesJSON(t, m)
+	testkit.CopyIsReported[Model[int, int]](t)
 }
