@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"runtime"
@@ -18,11 +17,14 @@ type heldOut struct {
 	songs map[string]bool
 }
 
-// evaluate returns the mean quality over the users of the file of held-out rows.
-func evaluate(m *model, o options) (quality, error) {
+// readHeldOut returns the users of the test file, if there is one, with their songs.
+func readHeldOut(m *model, o options) ([]heldOut, error) {
+	if o.test == "" {
+		return nil, nil
+	}
 	rows, err := readRows(o.test, o)
 	if err != nil {
-		return quality{}, err
+		return nil, err
 	}
 	var users []heldOut
 	songs, known := map[string]map[string]bool{}, false
@@ -37,12 +39,13 @@ func evaluate(m *model, o options) (quality, error) {
 		songs[r.user][r.song] = true
 	}
 	if !known {
-		return quality{}, fmt.Errorf("%s: none of its users has any ratings", o.test)
+		return nil, fmt.Errorf("%s: none of its users has any ratings", o.test)
 	}
-	if err := m.Refresh(context.Background()); err != nil {
-		return quality{}, err
-	}
+	return users, nil
+}
 
+// evaluate returns the mean quality over the users.
+func evaluate(m recommender, users []heldOut) quality {
 	each := make([]quality, len(users))
 	var workers sync.WaitGroup
 	stride := runtime.GOMAXPROCS(0)
@@ -60,10 +63,10 @@ func evaluate(m *model, o options) (quality, error) {
 		sum = quality{sum.precision + q.precision, sum.recall + q.recall, sum.ndcg + q.ndcg}
 	}
 	n := float64(len(users))
-	return quality{sum.precision / n, sum.recall / n, sum.ndcg / n}, nil
+	return quality{sum.precision / n, sum.recall / n, sum.ndcg / n}
 }
 
-func judge(m *model, h heldOut) quality {
+func judge(m recommender, h heldOut) quality {
 	discount := func(i int) float64 { return 1 / math.Log2(float64(i+2)) }
 	var hits, gain, ideal float64
 	for i, pick := range m.Recommend(h.user, listLength, nil) {

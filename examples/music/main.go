@@ -5,6 +5,9 @@
 //	go run ./examples/music -ratings FILE -user ID     your own ratings
 //	go run ./examples/music -ratings FILE -test FILE   how good the picks are
 //
+// With -factors the picks come from vectors that package factors learns first. They
+// are better, and a long training shows its progress on standard error.
+//
 // A ratings file has rows of user, song and score. Scores are 5 on repeat,
 // 4 loved, 3 saved, 2 searched, 1 finished, 0 unheard and -1 skipped, and a later
 // row replaces an earlier one for the same user and song. Half stars are rounded
@@ -32,6 +35,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -40,8 +44,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/marrow/marrow/recommend"
+	"github.com/marrow/marrow/recommend/factors"
 )
 
 type (
@@ -53,7 +59,7 @@ type options struct {
 	ratings, names, test string // files
 	columns, nameColumns string
 	user, song           string
-	plays                bool
+	plays, factors       bool
 }
 
 func main() {
@@ -66,6 +72,7 @@ func main() {
 	flag.StringVar(&o.song, "song", "", "`id or name` of the song whose neighbours are shown (default: the listener's favourite)")
 	flag.StringVar(&o.user, "user", "", "`id` of the listener to recommend to (default: the first)")
 	flag.StringVar(&o.test, "test", "", "`file` of held-out ratings: print precision, recall and nDCG at 10")
+	flag.BoolVar(&o.factors, "factors", false, "train vectors for listeners and songs, and recommend from those")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "music: unexpected argument %q; name the ratings with -ratings FILE\n", flag.Arg(0))
@@ -103,11 +110,19 @@ func run(w io.Writer, o options) error {
 	if err != nil {
 		return err
 	}
+	tested, err := readHeldOut(m, o)
+	if err != nil {
+		return err
+	}
+	if _, known := m.UserDistance(o.user, o.user); !known && o.user != "" {
+		return fmt.Errorf("the user %q has no ratings", o.user)
+	}
+	picker, err := prepare(m, o)
+	if err != nil {
+		return err
+	}
 	if o.test != "" {
-		q, err := evaluate(m, o)
-		if err != nil {
-			return err
-		}
+		q := evaluate(picker, tested)
 		fmt.Fprintf(w, "precision@10 %.4f\nrecall@10 %.4f\nnDCG@10 %.4f\n", q.precision, q.recall, q.ndcg)
 		if o.user == "" && o.song == "" {
 			return nil
@@ -117,7 +132,39 @@ func run(w io.Writer, o options) error {
 	if o.ratings == "" {
 		fmt.Fprintln(w, "A made-up catalogue; use -ratings FILE for your own.")
 	}
-	return report{w, m, names}.print(o.user, song)
+	report{w, m, picker, names}.print(o.user, song)
+	return nil
+}
+
+// A recommender is the model itself, or vectors that were learned from it.
+type recommender interface {
+	Recommend(user string, n int, skip func(string) bool) []recommend.Pick[string]
+	Explain(user, song string) (users, songs []recommend.Reason[string])
+}
+
+func prepare(m *model, o options) (recommender, error) {
+	ctx := context.Background()
+	switch {
+	case o.factors:
+		return factors.TrainWith(ctx, m, factors.Config{}, progressLine(os.Stderr, time.Second))
+	case o.test != "": // every user will ask
+		return m, m.Refresh(ctx)
+	}
+	return m, nil
+}
+
+// progressLine keeps one line up to date, once training has lasted for the delay.
+func progressLine(w io.Writer, delay time.Duration) func(done, rounds int) {
+	start := time.Now()
+	return func(done, rounds int) {
+		if time.Since(start) < delay {
+			return
+		}
+		fmt.Fprintf(w, "\rTraining: round %d of %d", done, rounds)
+		if done == rounds {
+			fmt.Fprintln(w)
+		}
+	}
 }
 
 // findSong returns the id of the song that has this id or name, if one is wanted.

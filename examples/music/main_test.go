@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -170,10 +171,40 @@ func TestLastFMQuality(t *testing.T) {
 		for _, r := range ratings {
 			testkit.Must(m.Rate(r.User, r.Song, r.Score))
 		}
-		q := testkit.Must(evaluate(m, options{test: testkit.Data(t, "lastfm/test.tsv")}))
+		q := evaluate(m, testkit.Must(readHeldOut(m, options{test: testkit.Data(t, "lastfm/test.tsv")})))
 		t.Logf("basis %d: %+v", basis, q)
 		if q.ndcg < least {
 			t.Errorf("basis %d: nDCG@10 is %.4f, want at least %.3f", basis, q.ndcg, least)
+		}
+	}
+}
+
+func TestLastFMQualityOfFactors(t *testing.T) {
+	got := output(t, options{ratings: testkit.Data(t, "lastfm/train.tsv"), test: testkit.Data(t, "lastfm/test.tsv"), factors: true})
+	t.Log(got)
+	var q quality
+	testkit.Must(fmt.Sscanf(got, "precision@10 %f\nrecall@10 %f\nnDCG@10 %f\n", &q.precision, &q.recall, &q.ndcg))
+	if q.ndcg < 0.258 {
+		t.Errorf("nDCG@10 is %.4f, want at least 0.258", q.ndcg)
+	}
+}
+
+func TestCatalogueWithFactors(t *testing.T) {
+	got := output(t, options{factors: true})
+	wantAll(t, got, "Midnight Arcade", "similar listeners: commuter (loved)", "despite Rust and Thunder (skipped)")
+	if got == output(t, options{}) {
+		t.Error("-factors changes nothing")
+	}
+}
+
+func TestProgressLine(t *testing.T) {
+	for delay, want := range map[time.Duration]string{time.Hour: "", 0: "\rTraining: round 1 of 2\rTraining: round 2 of 2\n"} {
+		var out strings.Builder
+		progress := progressLine(&out, delay)
+		progress(1, 2)
+		progress(2, 2)
+		if out.String() != want {
+			t.Errorf("after %v: got %q, want %q", delay, &out, want)
 		}
 	}
 }

@@ -14,16 +14,17 @@ import (
 const shown = 5
 
 type report struct {
-	w     io.Writer
-	m     *model
-	names map[string]string
+	w      io.Writer
+	m      *model
+	picker recommender
+	names  map[string]string
 }
 
 func (r report) song(id string) string { return table.Printable(cmp.Or(r.names[id], id)) }
 
 // print writes all that the model says of one user, by default the first, and
-// of one song, by default that user's favourite.
-func (r report) print(user, song string) error {
+// of one song, by default that user's favourite. The user must have ratings.
+func (r report) print(user, song string) {
 	users, songs := map[string]bool{}, map[string]bool{}
 	var favourite *rating
 	for each := range r.m.All() {
@@ -34,9 +35,6 @@ func (r report) print(user, song string) error {
 			favourite = &each
 		}
 	}
-	if favourite == nil {
-		return fmt.Errorf("the user %q has no ratings", user)
-	}
 	fmt.Fprintf(r.w, "Ratings: %d. Listeners: %d. Songs: %d.\n", r.m.Len(), len(users), len(songs))
 
 	name := table.Printable(user)
@@ -45,15 +43,14 @@ func (r report) print(user, song string) error {
 	r.neighbors(fmt.Sprintf("Songs most like %s (%s: %s)", r.song(song), name, r.m.Score(user, song)),
 		r.m.SimilarSongs(song, shown), r.song)
 
-	picks := r.m.Recommend(user, shown, nil)
+	picks := r.picker.Recommend(user, shown, nil)
 	r.heading("Recommended for "+name, len(picks))
 	for i, pick := range picks {
 		fmt.Fprintf(r.w, "  %d. %s (%.2f)\n", i+1, r.song(pick.Song), pick.Value)
-		fromUsers, fromSongs := r.m.Explain(user, pick.Song)
+		fromUsers, fromSongs := r.picker.Explain(user, pick.Song)
 		r.reasons("similar listeners", fromUsers, table.Printable)
 		r.reasons("near your songs", fromSongs, r.song)
 	}
-	return nil
 }
 
 func (r report) heading(title string, entries int) {

@@ -1,14 +1,16 @@
 // Package recommend compares marrow's neighbour search with a plain inverted
-// index and heap.
+// index and heap, and package factors with itself and with the model.
 package recommend
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 
+	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/peers/measure"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/recommend"
@@ -20,10 +22,24 @@ const (
 )
 
 // Rows lists the comparisons.
-var Rows = []measure.Row{{
-	Package: "recommend", Work: "each user's 50 nearest, two cores against one; " + source(), Peer: "inverted index, one core",
-	Size: lastFMRatings, Other: lastFMRatings / 10, Ours: model, Theirs: invertedIndex,
-}}
+var Rows = []measure.Row{
+	{
+		Package: "recommend", Work: "each user's 50 nearest; " + source(), Peer: "inverted index",
+		Size: lastFMRatings, Other: lastFMRatings / 10, Ours: model, Theirs: invertedIndex, Agree: sameNeighbors,
+	},
+	{
+		Package: "factors", Work: "train, per rating and round, one core; " + source(), Peer: "its own Go twin",
+		Size: lastFMRatings, Rounds: 3, Ours: training(1, isa.Best, fewRounds), Theirs: training(1, isa.Portable, fewRounds), Agree: twinAgrees,
+	},
+	{
+		Package: "factors", Work: "train, per rating and round, two cores; " + source(), Peer: "itself on one core",
+		Size: lastFMRatings, Rounds: 3, Ours: training(2, isa.Best, allRounds), Theirs: training(1, isa.Best, allRounds), Agree: coresAgree,
+	},
+	{
+		Package: "factors", Work: "ten picks for a user; " + source(), Peer: "recommend.Model",
+		Size: lastFMRatings, Vector: true, Ours: picksByFactors, Theirs: picksByModel, Agree: picksOverlap,
+	},
+}
 
 func source() string {
 	if os.Getenv("MARROW_DATA") == "" {
@@ -48,7 +64,8 @@ func ratings(n int) (all []testkit.Rating, users int) {
 			ids[r.User] = int32(len(ids))
 		}
 		r.User = ids[r.User]
-		if all = append(all, r); len(all) == n {
+		all = append(all, r)
+		if len(all) == n {
 			break
 		}
 	}
@@ -66,20 +83,11 @@ func load(all []testkit.Rating) *recommend.Model[int32, int32] {
 func model(n int) measure.Round {
 	all, users := ratings(n)
 	m := load(all)
-	return measure.Timed(users, func() int {
-		var found [2]int
-		var workers sync.WaitGroup
-		for first := range found {
-			workers.Go(func() {
-				total := 0
-				for u := first; u < users; u += len(found) {
-					total += len(m.SimilarUsers(int32(u), neighbors))
-				}
-				found[first] = total
-			})
+	return measure.Timed(users, func() (total int) {
+		for u := range users {
+			total += len(m.SimilarUsers(int32(u), neighbors))
 		}
-		workers.Wait()
-		return found[0] + found[1]
+		return total
 	})
 }
 
@@ -92,4 +100,17 @@ func invertedIndex(n int) measure.Round {
 		}
 		return total
 	})
+}
+
+// sameNeighbors compares distances, since the sides break ties in different ways.
+func sameNeighbors(n int) error {
+	all, users := ratings(n)
+	m, x := load(all), newIndex(all, users)
+	same := func(a recommend.Neighbor[int32], b weighted) bool { return math.Abs(a.Distance-b.value) < 1e-6 }
+	for u := range int32(users) {
+		if ours, theirs := m.SimilarUsers(u, neighbors), x.nearest(u); !slices.EqualFunc(ours, theirs, same) {
+			return fmt.Errorf("user %d: %v, but the index finds %v", u, ours, theirs)
+		}
+	}
+	return nil
 }

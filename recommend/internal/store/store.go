@@ -143,11 +143,17 @@ func (k *Keys[T]) renumber(oldIDs []uint32) {
 
 // A Handle holds a Store inside a public type. Embedding it exports nothing, yet
 // lets any package of this family reach the store through [Of].
-type Handle[U, S comparable] struct{ state Store[U, S] }
+type Handle[U, S comparable] struct {
+	state Store[U, S] //nolint:unused // the linter misses calls through a generic interface
+}
 
+//nolint:unused // as for state
 func (h *Handle[U, S]) store() *Store[U, S] { return &h.state }
 
-// Of returns the store of a value that is, or embeds, a [Handle].
-func Of[U, S comparable](holder interface{ store() *Store[U, S] }) *Store[U, S] {
+// A Holder is a pointer to a [Handle], or to a struct that embeds one.
+type Holder[U, S comparable] interface{ store() *Store[U, S] }
+
+// Of returns the holder's store.
+func Of[U, S comparable](holder Holder[U, S]) *Store[U, S] {
 	return holder.store()
 }

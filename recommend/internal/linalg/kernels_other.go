@@ -1,0 +1,21 @@
+//go:build (!amd64 && !arm64) || purego
+
+package linalg
+
+import "github.com/marrow/marrow/internal/isa"
+
+func dot(_ isa.Set, x, y []float32) float32 { return dotGo(x, y) }
+
+func axpy(_ isa.Set, a float32, x, y []float32) { axpyGo(a, x, y) }
+
+func mulAddTile(set isa.Set, c []float32, a strided, b []float32, width int) {
+	if len(c) < tileRows*width {
+		mulAddRows(set, c, a, b, width)
+		return
+	}
+	mulAddGo(c, a, b, width)
+}
+
+func byteDots(_ isa.Set, out []int32, x []int16, table []int8, ids []uint32) {
+	byteDotsGo(out, x, table, ids)
+}

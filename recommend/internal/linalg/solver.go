@@ -1,0 +1,104 @@
+package linalg
+
+import "slices"
+
+// An Equation is A·x = b for one vector x, given a Gram matrix G and sums over the terms:
+//
+//	A = Scale·G + Ridge·I + Σ Weight·v·vᵀ
+//	b = Σ Target·v
+//
+// With a positive Ridge, and no negative Scale or Weight, A is positive definite.
+type Equation struct {
+	Scale, Ridge float32
+	Terms        []Term
+}
+
+// A Term is one vector v in an [Equation].
+type Term struct {
+	Vector         []float32
+	Weight, Target float32
+}
+
+// Batch is how many equations are best solved together. Their products with G are
+// one product of matrices, and their terms still fit the processor's cache.
+const Batch = 8
+
+// A Solver is the working memory for solving equations. The zero Solver is ready.
+type Solver struct {
+	// Equations is for the caller to fill. Its terms' memory can be used again.
+	Equations [Batch]Equation
+
+	memory []float32
+}
+
+// converged is the r·r below which a further step would divide noise by noise.
+const converged = 1e-20
+
+// Solve improves each row of x, of which there are at most Batch, by some steps of the
+// conjugate-gradient method (Hestenes and Stiefel, 1952) on the equation of that index.
+//
+// The method only ever multiplies by A, so A is never formed. Each step moves x along a
+// direction p as far as lowers the error most. The next direction is the new residual
+// r = b - A·x, plus as much of p as keeps it from undoing that step.
+func (s *Solver) Solve(gram, x Matrix, steps int) {
+	size := len(x.Data)
+	s.memory = slices.Grow(s.memory[:0], 3*size)[:3*size]
+	residuals := Matrix{s.memory[:size], x.Width}
+	directions := Matrix{s.memory[size : 2*size], x.Width}
+	products := Matrix{s.memory[2*size:], x.Width}
+
+	var squares [Batch]float32 // r·r
+	s.multiply(products, gram, x, 1)
+	clear(residuals.Data)
+	Axpy(-1, products.Data, residuals.Data)
+	copy(directions.Data, residuals.Data)
+	for i := range x.Len() {
+		squares[i] = Dot(residuals.Row(i), residuals.Row(i))
+	}
+	for range steps {
+		s.multiply(products, gram, directions, 0)
+		for i := range x.Len() {
+			if squares[i] <= converged {
+				continue
+			}
+			r, p, product := residuals.Row(i), directions.Row(i), products.Row(i)
+			length := squares[i] / Dot(p, product)
+			Axpy(length, p, x.Row(i))
+			Axpy(-length, product, r)
+			square := Dot(r, r)
+			copy(product, p) // the product has served, so it can hold the old direction
+			copy(p, r)
+			Axpy(square/squares[i], product, p)
+			squares[i] = square
+		}
+	}
+}
+
+// multiply sets each row of out to A·p - share·b, for the same row p of in.
+func (s *Solver) multiply(out, gram, in Matrix, share float32) {
+	var factors [16]float32
+	clear(out.Data)
+	mulAdd(out.Data, strided{in.Data, in.Width, 1}, gram.Data, in.Width)
+	for i := range in.Len() {
+		e, p, sum := &s.Equations[i], in.Row(i), out.Row(i)
+		Axpy(e.Scale-1, sum, sum)
+		Axpy(e.Ridge, p, sum)
+		// All of a group's dot products come first, as they do not wait for each other.
+		for group := range slices.Chunk(e.Terms, len(factors)) {
+			for j, t := range group {
+				factors[j] = t.Weight*Dot(t.Vector, p) - share*t.Target
+			}
+			for j, t := range group {
+				Axpy(factors[j], t.Vector, sum)
+			}
+		}
+	}
+}
+
+// FromZero returns a new vector that is some steps from 0 towards the solution of the
+// first equation.
+func (s *Solver) FromZero(gram Matrix, steps int) []float32 {
+	x := NewMatrix(1, gram.Width)
+	s.Solve(gram, x, steps)
+	return x.Data
+}
