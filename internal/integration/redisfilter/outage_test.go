@@ -151,6 +151,7 @@ func TestBeyondTheLongestString(t *testing.T) {
 		t.Skip("the server takes 1 GiB")
 	}
 	r, keys := single(t, redistest.Programs(t)[0]), testkit.Keys(1, 20)
+	r.do = r.servers[0].Send // on a busy machine, zeroing a shard outlasts go-redis's read timeout
 	const longest = 512 << 20
 	f := r.built(redisfilter.Config{Bits: 2 * 8 * (longest - 32), Hashes: 4, Shards: 2}, keys)
 	r.wantFound(f, append(testkit.Keys(2, 20), keys...), len(keys), nil)
