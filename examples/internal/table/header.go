@@ -45,7 +45,7 @@ func (f Format) findLayout(head string) (layout, error) {
 			return l, err
 		}
 		return headless.inDocumentedOrder()
-	case len(chosen) != len(f.required()) || len(distinct) < len(chosen) || slices.Contains(chosen, "0"):
+	case len(chosen) != len(f.required()) || len(distinct) < len(chosen):
 		return headless, headless.refuse(fmt.Errorf("%q is not one name or position for each column, all different", f.Chosen))
 	case !isDigits(strings.Join(chosen, "")):
 		if l, err := findHeader(candidates, chosen); l.isHeader {

@@ -160,7 +160,7 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 // check refuses a row that lacks a column, or whose fields a stray separator may have shifted.
 func (l layout) check(rec record) error {
 	for i, c := range l.required() {
-		if p := l.positions[i]; p >= len(rec.fields) || rec.fields[p] == "" && !c.MayBeEmpty {
+		if p := l.positions[i]; p < 0 || p >= len(rec.fields) || rec.fields[p] == "" && !c.MayBeEmpty {
 			return fmt.Errorf("the %s is missing", c.label())
 		}
 	}

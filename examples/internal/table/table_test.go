@@ -139,6 +139,7 @@ func TestChosenColumns(t *testing.T) {
 		{"a,b,c", headed, "no header names a, b, c"},
 		{"3,2,4", bare, "f:1: the score is missing"},
 		{"0,1,2", bare, "position from 1"},
+		{"3,00,1", bare, "position from 1"},
 		{"1,1,2", bare, "all different"},
 		{"1,2", bare, "one name or position for each column"},
 	} {
