@@ -7,6 +7,8 @@ import (
 	"github.com/marrow/marrow/internal/peers/bloom"
 	"github.com/marrow/marrow/internal/peers/cache"
 	"github.com/marrow/marrow/internal/peers/collections"
+	"github.com/marrow/marrow/internal/peers/countmin"
+	"github.com/marrow/marrow/internal/peers/cuckoo"
 	"github.com/marrow/marrow/internal/peers/dict"
 	"github.com/marrow/marrow/internal/peers/geohash"
 	"github.com/marrow/marrow/internal/peers/hll"
@@ -14,11 +16,14 @@ import (
 	"github.com/marrow/marrow/internal/peers/ratelimit"
 	"github.com/marrow/marrow/internal/peers/recommend"
 	"github.com/marrow/marrow/internal/peers/skiplist"
+	"github.com/marrow/marrow/internal/peers/tdigest"
+	"github.com/marrow/marrow/internal/peers/topk"
 	"github.com/marrow/marrow/internal/peers/trie"
 )
 
 var rows = slices.Concat(
-	bloom.Rows, hll.Rows, bitmap.Rows, geohash.Rows, skiplist.Rows, dict.Rows, cache.Rows,
+	bloom.Rows, cuckoo.Rows, countmin.Rows, topk.Rows, tdigest.Rows,
+	hll.Rows, bitmap.Rows, geohash.Rows, skiplist.Rows, dict.Rows, cache.Rows,
 	intset.Rows, collections.Rows, ratelimit.Rows, trie.Rows, recommend.Rows,
 )
 
