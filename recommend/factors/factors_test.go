@@ -164,6 +164,20 @@ func TestNewScoresUsersAndSongsCountAtOnce(t *testing.T) {
 	}
 }
 
+func TestNewSongCountsHoweverManyWritesFollow(t *testing.T) {
+	for _, writes := range []int{0, 255, 256, 257, 600} {
+		m := genres(20)
+		r := train(t, m, small)
+		rate(m, 100, recommend.Loved, 150)
+		for i := range writes {
+			rate(m, 900, recommend.Score(1+i%2), 900)
+		}
+		if _, songs := r.Explain(101, 150); len(songs) == 0 {
+			t.Errorf("after %d writes the song has no vector", writes)
+		}
+	}
+}
+
 func TestSkipCountsAgainst(t *testing.T) {
 	m := new(model)
 	for user := range 20 { // all like song 0, and either 1 and 2, or 3 and 4

@@ -60,29 +60,18 @@ type view struct {
 	users        [][]float32
 	songs        []song
 	coarse       linalg.Coarse // the songs' vectors again
-	dueAt        []uint32      // each song's count of edits at which its vector is out of date
 }
 
 type song struct {
 	vector    []float32
 	listeners uint32 // when the vector was solved
+	dueAt     uint32 // the song's count of edits at which it is out of date
 }
 
 // setSong records a vector that was right when the song's count of edits was as given.
 func (v *view) setSong(s int, vector []float32, listeners, edits uint32) {
-	v.songs[s] = song{vector, listeners}
-	v.dueAt[s] = edits + 1 + listeners/8
+	v.songs[s] = song{vector, listeners, edits + 1 + listeners/8}
 	v.coarse.Set(s, vector)
-}
-
-// outdated returns the songs whose vectors are due to be solved.
-func (v *view) outdated(counts []matrix.Counts) (songs []int) {
-	for s, dueAt := range v.dueAt {
-		if int32(counts[s].Edits-dueAt) >= 0 {
-			songs = append(songs, s)
-		}
-	}
-	return songs
 }
 
 // catchUp brings the view up to every write that came before the call.
@@ -98,19 +87,22 @@ func (r *Recommender[U, S]) catchUp() {
 			*v = view{epoch: m.Epoch}
 		}
 		edits := m.Edits
-		r.findNewIDs(lease)
-		if lease.Void() {
-			return false
+		edited, known := m.EditedSince(v.edits)
+		if !known || len(v.songs) == 0 {
+			edited = make([]uint32, len(m.Songs.Vectors)) // any may be
+			for s := range edited {
+				edited[s] = uint32(s)
+			}
 		}
+		r.findNewIDs(lease)
 		newUsers := map[uint32][]float32{}
-		for _, s := range v.outdated(m.Songs.Counts) {
-			r.solveSong(lease, s, newUsers)
-			if lease.Void() {
-				return false
+		for _, s := range edited {
+			if !lease.Void() && int32(m.Songs.Counts[s].Edits-v.songs[s].dueAt) >= 0 {
+				r.solveSong(lease, int(s), newUsers)
 			}
 		}
 		v.edits = edits
-		return true
+		return !lease.Void()
 	})
 }
 
@@ -147,8 +139,7 @@ func (r *Recommender[U, S]) findNewIDs(lease *store.Lease) {
 		}
 		s := len(v.songs)
 		edits := m.Songs.Counts[s].Edits
-		v.songs = append(v.songs, song{})
-		v.dueAt = append(v.dueAt, edits)
+		v.songs = append(v.songs, song{dueAt: edits})
 		if row >= 0 { // it has had at least as many edits since training as listeners came or went
 			then, now := r.listeners[row], uint32(m.Songs.Vectors[s].Len())
 			v.setSong(s, r.songs.vectors.Row(row), then, edits-(max(then, now)-min(then, now)))

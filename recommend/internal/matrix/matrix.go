@@ -21,6 +21,8 @@ type Matrix struct {
 	Users, Songs Side
 	Ratings      int
 	Edits        uint64 // ever made: the clock by which cached results age
+
+	recent [256]uint32 // the songs of the latest edits, in a ring
 }
 
 // A Side is all users, or all songs. Its slices are indexed by id. An id whose
@@ -47,7 +49,20 @@ func (m *Matrix) Set(u, s uint32, prev, score int8) {
 	m.Users.set(u, s, prev, score)
 	m.Songs.set(s, u, prev, score)
 	m.Ratings += oneIf(score != 0) - oneIf(prev != 0)
+	m.recent[m.Edits%uint64(len(m.recent))] = s
 	m.Edits++
+}
+
+// EditedSince returns the song of each edit since Edits had that value, or false if
+// there were too many to remember. Ids must not have changed meanwhile.
+func (m *Matrix) EditedSince(edits uint64) (songs []uint32, known bool) {
+	if m.Edits-edits > uint64(len(m.recent)) {
+		return nil, false
+	}
+	for ; edits < m.Edits; edits++ {
+		songs = append(songs, m.recent[edits%uint64(len(m.recent))])
+	}
+	return songs, true
 }
 
 // OutlierLen returns the most scores that a user can have without being an outlier:
@@ -60,7 +75,7 @@ func (m *Matrix) OutlierLen() int {
 
 // Clone returns a deep copy.
 func (m *Matrix) Clone() Matrix {
-	return Matrix{m.Users.clone(), m.Songs.clone(), m.Ratings, m.Edits}
+	return Matrix{m.Users.clone(), m.Songs.clone(), m.Ratings, m.Edits, m.recent}
 }
 
 // Add returns a new id, whose vector is empty.
