@@ -233,3 +233,35 @@ func TestPrintingAndJSON(t *testing.T) {
 	testkit.RefusesJSON(t, m)
 	testkit.CopyIsReported[Model[int, int]](t)
 }
+
+func TestNewScoresChangeAUsersLengthAtOnce(t *testing.T) {
+	m := load(testkit.Ratings(2 * nearest.ExactRatings))
+	m.Recommend(0, 1, nil)
+	for song := range 40 {
+		testkit.Must(m.Rate(0, 50+song, OnRepeat))
+	}
+	users, _ := m.Explain(0, m.Recommend(0, 1, nil)[0].Song)
+	for _, voter := range users {
+		if d, _ := m.UserDistance(0, voter.ID); math.Abs(d-voter.Distance) > 0.005 {
+			t.Errorf("user %d votes from %v, but is at %v", voter.ID, voter.Distance, d)
+		}
+	}
+}
+
+func TestCachesDoNotOutliveARenumbering(t *testing.T) {
+	m := build(Config{}, []Score{Loved})
+	for _, r := range testkit.Ratings(nearest.ExactRatings + 1000) {
+		testkit.Must(m.Rate(int(r.User), 1+int(r.Song), Score(r.Score)))
+	}
+	toggle := func(m *Model[int, int]) { // uses up song 0's id, which at first is the lowest
+		testkit.Must(m.Rate(0, 0, Unheard))
+		testkit.Must(m.Rate(0, 0, Loved))
+	}
+	ahead := m.Clone()
+	for toggle(ahead); ahead.store().Epoch == 0; toggle(ahead) {
+		toggle(m)
+	}
+	m.Recommend(1, 10, nil)
+	toggle(m)
+	same(t, "picks", ahead.Recommend(1, 10, nil), m.Recommend(1, 10, nil))
+}

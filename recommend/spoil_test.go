@@ -156,3 +156,10 @@ func TestWritersGetInDuringARecommendation(t *testing.T) {
 		})
 	}
 }
+
+func TestSongThatNobodyLikedDoesNotScaleTheVotes(t *testing.T) {
+	// Song 2 is near both of the user's songs, and song 3 only near one.
+	m := build(Config{}, []Score{4, 4}, []Score{-1, -1, -1}, []Score{4, 0, 0, 1}, []Score{0, 0, 0, 5})
+	users, songs := m.Explain(0, 3)
+	same(t, "each kind's share", [2]float64{1, 1}, [2]float64{total(users, nil), total(nil, songs)})
+}

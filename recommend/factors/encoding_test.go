@@ -61,6 +61,13 @@ func TestLoadForAChangedModel(t *testing.T) {
 	data := saved(r)
 	same(t, "changes before saving", 2.0/180, testkit.Must(Load(m, bytes.NewReader(data))).Changed())
 
+	for user := range 10 { // song 0 moves to another genre
+		rate(m, user, recommend.Unheard, 0)
+	}
+	rate(m, 100, recommend.Loved, 0)
+	moved := testkit.Must(Load(m, bytes.NewReader(data)))
+	same(t, "song 0 is picked in its old genre", false, values(moved, 1)[0] > 0)
+
 	strangers := new(model)
 	for each := range genres(5).All() {
 		rate(strangers, 1000+each.User, each.Score, 1000+each.Song)

@@ -19,6 +19,7 @@ import (
 	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/recommend"
+	"github.com/marrow/marrow/recommend/internal/linalg"
 )
 
 type model = recommend.Model[int, int]
@@ -192,6 +193,41 @@ func TestSkipCountsAgainst(t *testing.T) {
 	}
 }
 
+func TestSongThatNobodyLikedIsNeverPicked(t *testing.T) {
+	m := genres(20)
+	for user := range 20 {
+		rate(m, user, recommend.Skipped, 50, 51)
+	}
+	r := train(t, m, small)
+	rate(m, 900, recommend.Skipped, 0, 1, 2, 50) // so song 51 is what suits them best
+	same(t, "its value", 0, values(r, 900)[51])
+	rate(m, 901, recommend.Finished, 51)
+	same(t, "picked once it is liked", true, values(r, 900)[51] > 0)
+}
+
+// A song's share is what the pick would be worth if all other targets were 0.
+func TestSharesOfOwnSongs(t *testing.T) {
+	m := genres(20)
+	r := train(t, m, small)
+	rate(m, 0, recommend.Loved, 100) // which has nothing to do with the pick
+	pick := r.Recommend(0, 1, nil)[0].Song
+	_, songs := r.Explain(0, pick)
+	same(t, "reasons", 7, len(songs))
+	for _, reason := range songs {
+		var solver linalg.Solver
+		e, ids := &solver.Equations[0], r.model.SongKeys.IDs
+		for i, rating := range r.userEquation(e, r.model.UserKeys.IDs[0], askerRidge) {
+			if rating.ID() != ids[reason.ID] {
+				e.Terms[i].Target = 0
+			}
+		}
+		want := linalg.Dot(solver.FromZero(r.songGram, 40), r.view.songs[ids[pick]].vector)
+		if math.Abs(reason.Value-float64(want)) > 1e-3 {
+			t.Errorf("%+v: want the value %v", reason, want)
+		}
+	}
+}
+
 func TestDeletedSpammerLosesItsHold(t *testing.T) {
 	var m recommend.Model[string, int]
 	for each := range genres(5).All() {
@@ -278,9 +314,15 @@ func TestModel(t *testing.T) {
 }
 
 func TestShortListsAreTheStartOfTheRanking(t *testing.T) {
-	r := train(t, load(testkit.Ratings(4000)), Config{Factors: 8, Rounds: 3})
+	// With few factors |x||y| is a close bound, and in small accounts few songs get a vote.
+	m, random := new(model), testkit.Rand(1)
+	for user := range 1000 {
+		rate(m, user, recommend.Loved, random.IntN(600), random.IntN(600), random.IntN(600))
+	}
+	r := train(t, m, Config{Factors: 2, Rounds: 3})
 	for user := range 30 {
-		same(t, "picks", r.Recommend(user, math.MaxInt, nil)[:5], r.Recommend(user, 5, nil))
+		all := r.Recommend(user, math.MaxInt, nil)
+		same(t, "picks", all[:min(5, len(all))], r.Recommend(user, 5, nil))
 	}
 }
 
