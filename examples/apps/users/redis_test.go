@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/marrow/marrow/examples/apps/users/internal/cache"
 	"github.com/marrow/marrow/internal/redistest"
 	"github.com/marrow/marrow/internal/testkit"
 )
@@ -85,6 +86,32 @@ func TestRollbackIsNoticedWithoutInfo(t *testing.T) {
 			})
 		}
 	}
+}
+
+// A lateRollback restores a snapshot between a sweep's invalidation and its stamp.
+type lateRollback struct {
+	cache.Backend
+	server *redistest.Server
+}
+
+func (l lateRollback) Stamp(ctx context.Context, keys []string, last, next int64) error {
+	l.server.Restart()
+	return l.Backend.Stamp(ctx, keys, last, next)
+}
+
+func TestRollbackBetweenASweepAndItsStamp(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "postgres")
+	a := s.start()
+	ada := a.join("ada")
+	a.runJobs()
+	a.guest().sees("GET /users/1", `"bio":""`)
+	s.redis.Do("SAVE")
+	ada.want(200, "PATCH /me", `{"bio":"new"}`)
+	a.DB.Backend = lateRollback{a.DB.Backend, s.redis}
+	a.runJobs()
+	same(t, "records left", a.count("stale_keys"), 0)
+	a.guest().sees("GET /users/1", `"bio":"new"`)
 }
 
 func TestCacheOutlivesItsInstancesAndACleanRestart(t *testing.T) {
