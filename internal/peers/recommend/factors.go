@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	fewRounds = 3 // so that the twin is soon done
+	fewRounds = 5 // so that the twin is soon done
 	allRounds = 15
 	askers    = 200 // the first users, who ask for picks
 	picks     = 10

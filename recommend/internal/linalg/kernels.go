@@ -87,6 +87,13 @@ func axpyGo(a float32, x, y []float32) {
 	}
 }
 
+// addTermsGo adds (Weight·(v·p) - share·Target)·v to sum, for the vector v of each term.
+func addTermsGo(sum, p []float32, terms []Term, share float32) {
+	for _, t := range terms {
+		axpyGo(t.Weight*dotGo(p, t.Vector)-share*t.Target, t.Vector[:len(sum)], sum)
+	}
+}
+
 // mulAddGo takes four rows of b at a time, so that c is loaded and stored less often.
 func mulAddGo(c []float32, a strided, b []float32, width int) {
 	depth := len(b) / width

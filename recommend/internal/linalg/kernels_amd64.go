@@ -26,6 +26,17 @@ func axpy(set isa.Set, a float32, x, y []float32) {
 	}
 }
 
+func addTerms(set isa.Set, sum, p []float32, terms []Term, share float32) {
+	switch {
+	case set.Has(isa.AVX512):
+		addTermsAVX512(&sum[0], &p[0], &terms[0], len(terms), len(sum), share)
+	case set.Has(isa.AVX2):
+		addTermsAVX2(&sum[0], &p[0], &terms[0], len(terms), len(sum), share)
+	default:
+		addTermsGo(sum, p, terms, share)
+	}
+}
+
 func mulAddTile(set isa.Set, c []float32, a strided, b []float32, width int) {
 	switch {
 	case len(c) < tileRows*width:
@@ -57,6 +68,9 @@ func dotAVX512(x, y *float32, width int) float32
 func axpyAVX512(a float32, x, y *float32, width int)
 
 //go:noescape
+func addTermsAVX512(sum, p *float32, terms *Term, n, width int, share float32)
+
+//go:noescape
 func mulAddAVX512(c, a, b *float32, rowStep, columnStep, depth, width int)
 
 //go:noescape
@@ -64,6 +78,9 @@ func dotAVX2(x, y *float32, width int) float32
 
 //go:noescape
 func axpyAVX2(a float32, x, y *float32, width int)
+
+//go:noescape
+func addTermsAVX2(sum, p *float32, terms *Term, n, width int, share float32)
 
 //go:noescape
 func mulAddAVX2(c, a, b *float32, rowStep, columnStep, depth, width int)

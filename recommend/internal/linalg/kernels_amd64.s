@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // Every width is a positive multiple of 32 elements, so no loop has a tail.
@@ -24,61 +25,65 @@
 	SUBQ $32, LEFT; \
 	JG   label
 
+// DOT_AVX512 leaves the dot product of X and Y in X0.
+#define DOT_AVX512 \
+	VXORPS X0, X0, X0;         \
+	VXORPS X1, X1, X1;         \
+multiply:                      \
+	VMOVUPS     (X), Z2;       \
+	VMOVUPS     64(X), Z3;     \
+	VFMADD231PS (Y), Z2, Z0;   \
+	VFMADD231PS 64(Y), Z3, Z1; \
+	NEXT32(multiply);          \
+	VADDPS        Z1, Z0, Z0;  \
+	VEXTRACTF64X4 $1, Z0, Y1;  \
+	VADDPS        Y1, Y0, Y0;  \
+	SUM8
+
 // func dotAVX512(x, y *float32, width int) float32
 TEXT ·dotAVX512(SB), NOSPLIT, $0-28
 	MOVQ   x+0(FP), X
 	MOVQ   y+8(FP), Y
 	MOVQ   width+16(FP), LEFT
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-
-loop:
-	VMOVUPS     (X), Z2
-	VMOVUPS     64(X), Z3
-	VFMADD231PS (Y), Z2, Z0
-	VFMADD231PS 64(Y), Z3, Z1
-	NEXT32(loop)
-
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $1, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	SUM8
+	DOT_AVX512
 	VZEROUPPER
 	MOVSS X0, ret+24(FP)
 	RET
+
+// DOT_AVX2 leaves the dot product of X and Y in X0.
+#define DOT_AVX2 \
+	VXORPS X0, X0, X0;         \
+	VXORPS X1, X1, X1;         \
+	VXORPS X2, X2, X2;         \
+	VXORPS X3, X3, X3;         \
+multiply:                      \
+	VMOVUPS     (X), Y4;       \
+	VMOVUPS     32(X), Y5;     \
+	VMOVUPS     64(X), Y6;     \
+	VMOVUPS     96(X), Y7;     \
+	VFMADD231PS (Y), Y4, Y0;   \
+	VFMADD231PS 32(Y), Y5, Y1; \
+	VFMADD231PS 64(Y), Y6, Y2; \
+	VFMADD231PS 96(Y), Y7, Y3; \
+	NEXT32(multiply);          \
+	VADDPS Y1, Y0, Y0;         \
+	VADDPS Y3, Y2, Y2;         \
+	VADDPS Y2, Y0, Y0;         \
+	SUM8
 
 // func dotAVX2(x, y *float32, width int) float32
 TEXT ·dotAVX2(SB), NOSPLIT, $0-28
 	MOVQ   x+0(FP), X
 	MOVQ   y+8(FP), Y
 	MOVQ   width+16(FP), LEFT
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-
-loop:
-	VMOVUPS     (X), Y4
-	VMOVUPS     32(X), Y5
-	VMOVUPS     64(X), Y6
-	VMOVUPS     96(X), Y7
-	VFMADD231PS (Y), Y4, Y0
-	VFMADD231PS 32(Y), Y5, Y1
-	VFMADD231PS 64(Y), Y6, Y2
-	VFMADD231PS 96(Y), Y7, Y3
-	NEXT32(loop)
-
-	VADDPS Y1, Y0, Y0
-	VADDPS Y3, Y2, Y2
-	VADDPS Y2, Y0, Y0
-	SUM8
+	DOT_AVX2
 	VZEROUPPER
 	MOVSS X0, ret+24(FP)
 	RET
 
 #define OUT R8
 #define IDS R9
-#define N   R10 // rows still to do
+#define N   R10 // rows, or terms, still to do
 
 // byteDots widens a row's bytes to 16 bits, and VPMADDWD multiplies them by x and adds
 // each pair of products. It waits for memory, so wider registers have little to gain.
@@ -129,19 +134,31 @@ loop:
 	VFMADD231PS offset(X), a, temp; \
 	VMOVUPS     temp, offset(Y)
 
+// AXPY_AVX512 adds X times Z0 to Y.
+#define AXPY_AVX512 \
+add:                  \
+	AXPY(0, Z0, Z1);  \
+	AXPY(64, Z0, Z2); \
+	NEXT32(add)
+
 // func axpyAVX512(a float32, x, y *float32, width int)
 TEXT ·axpyAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+0(FP), Z0
 	MOVQ         x+8(FP), X
 	MOVQ         y+16(FP), Y
 	MOVQ         width+24(FP), LEFT
-
-loop:
-	AXPY(0, Z0, Z1)
-	AXPY(64, Z0, Z2)
-	NEXT32(loop)
+	AXPY_AVX512
 	VZEROUPPER
 	RET
+
+// AXPY_AVX2 adds X times Y0 to Y.
+#define AXPY_AVX2 \
+add:                  \
+	AXPY(0, Y0, Y1);  \
+	AXPY(32, Y0, Y2); \
+	AXPY(64, Y0, Y3); \
+	AXPY(96, Y0, Y4); \
+	NEXT32(add)
 
 // func axpyAVX2(a float32, x, y *float32, width int)
 TEXT ·axpyAVX2(SB), NOSPLIT, $0-32
@@ -149,13 +166,66 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-32
 	MOVQ         x+8(FP), X
 	MOVQ         y+16(FP), Y
 	MOVQ         width+24(FP), LEFT
+	AXPY_AVX2
+	VZEROUPPER
+	RET
 
-loop:
-	AXPY(0, Y0, Y1)
-	AXPY(32, Y0, Y2)
-	AXPY(64, Y0, Y3)
-	AXPY(96, Y0, Y4)
-	NEXT32(loop)
+// addTerms is a dot product and an axpy for each term. With no calls between them, the
+// processor works on several terms at once.
+
+#define TERM R8
+
+// func addTermsAVX512(sum, p *float32, terms *Term, n, width int, share float32)
+TEXT ·addTermsAVX512(SB), NOSPLIT, $0-44
+	MOVQ   terms+16(FP), TERM
+	MOVQ   n+24(FP), N
+	VMOVSS share+40(FP), X8
+
+term:
+	MOVQ Term_Vector(TERM), X
+	MOVQ p+8(FP), Y
+	MOVQ width+32(FP), LEFT
+	DOT_AVX512
+
+	VMULSS       Term_Weight(TERM), X0, X0
+	VFNMADD231SS Term_Target(TERM), X8, X0
+	VBROADCASTSS X0, Z0
+
+	MOVQ Term_Vector(TERM), X
+	MOVQ sum+0(FP), Y
+	MOVQ width+32(FP), LEFT
+	AXPY_AVX512
+
+	ADDQ $Term__size, TERM
+	DECQ N
+	JG   term
+	VZEROUPPER
+	RET
+
+// func addTermsAVX2(sum, p *float32, terms *Term, n, width int, share float32)
+TEXT ·addTermsAVX2(SB), NOSPLIT, $0-44
+	MOVQ   terms+16(FP), TERM
+	MOVQ   n+24(FP), N
+	VMOVSS share+40(FP), X8
+
+term:
+	MOVQ Term_Vector(TERM), X
+	MOVQ p+8(FP), Y
+	MOVQ width+32(FP), LEFT
+	DOT_AVX2
+
+	VMULSS       Term_Weight(TERM), X0, X0
+	VFNMADD231SS Term_Target(TERM), X8, X0
+	VBROADCASTSS X0, Y0
+
+	MOVQ Term_Vector(TERM), X
+	MOVQ sum+0(FP), Y
+	MOVQ width+32(FP), LEFT
+	AXPY_AVX2
+
+	ADDQ $Term__size, TERM
+	DECQ N
+	JG   term
 	VZEROUPPER
 	RET
 

@@ -22,6 +22,15 @@ func axpy(set isa.Set, a float32, x, y []float32) {
 	}
 }
 
+func addTerms(set isa.Set, sum, p []float32, terms []Term, share float32) {
+	switch {
+	case set.Has(isa.NEON):
+		addTermsNEON(&sum[0], &p[0], &terms[0], len(terms), len(sum), share)
+	default:
+		addTermsGo(sum, p, terms, share)
+	}
+}
+
 func mulAddTile(set isa.Set, c []float32, a strided, b []float32, width int) {
 	switch {
 	case len(c) < tileRows*width:
@@ -49,6 +58,9 @@ func dotNEON(x, y *float32, width int) float32
 
 //go:noescape
 func axpyNEON(a float32, x, y *float32, width int)
+
+//go:noescape
+func addTermsNEON(sum, p *float32, terms *Term, n, width int, share float32)
 
 //go:noescape
 func mulAddNEON(c, a, b *float32, rowStep, columnStep, depth, width int)

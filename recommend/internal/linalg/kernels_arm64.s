@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // Every width is a positive multiple of 32 elements, so no loop has a tail.
@@ -12,31 +13,33 @@
 #define FADD4(m, n, d)  WORD $(0x4E20D400 | m<<16 | n<<5 | d) // Vd = Vn + Vm
 #define FADDP4(m, n, d) WORD $(0x6E20D400 | m<<16 | n<<5 | d) // the sums of adjacent pairs
 
+// DOT leaves the dot product of X and Y in F0.
+#define DOT \
+	VMOVI $0, V0.B16;                             \
+	VMOVI $0, V1.B16;                             \
+	VMOVI $0, V2.B16;                             \
+	VMOVI $0, V3.B16;                             \
+multiply:                                         \
+	VLD1.P 64(X), [V4.S4, V5.S4, V6.S4, V7.S4];   \
+	VLD1.P 64(Y), [V8.S4, V9.S4, V10.S4, V11.S4]; \
+	VFMLA  V4.S4, V8.S4, V0.S4;                   \
+	VFMLA  V5.S4, V9.S4, V1.S4;                   \
+	VFMLA  V6.S4, V10.S4, V2.S4;                  \
+	VFMLA  V7.S4, V11.S4, V3.S4;                  \
+	SUBS   $16, LEFT;                             \
+	BGT    multiply;                              \
+	FADD4(1, 0, 0);                               \
+	FADD4(3, 2, 2);                               \
+	FADD4(2, 0, 0);                               \
+	FADDP4(0, 0, 0);                              \
+	FADDP4(0, 0, 0)
+
 // func dotNEON(x, y *float32, width int) float32
 TEXT ·dotNEON(SB), NOSPLIT, $0-28
 	MOVD  x+0(FP), X
 	MOVD  y+8(FP), Y
 	MOVD  width+16(FP), LEFT
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-
-loop:
-	VLD1.P 64(X), [V4.S4, V5.S4, V6.S4, V7.S4]
-	VLD1.P 64(Y), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VFMLA  V4.S4, V8.S4, V0.S4
-	VFMLA  V5.S4, V9.S4, V1.S4
-	VFMLA  V6.S4, V10.S4, V2.S4
-	VFMLA  V7.S4, V11.S4, V3.S4
-	SUBS   $16, LEFT
-	BGT    loop
-
-	FADD4(1, 0, 0)
-	FADD4(3, 2, 2)
-	FADD4(2, 0, 0)
-	FADDP4(0, 0, 0)
-	FADDP4(0, 0, 0)
+	DOT
 	FMOVS F0, ret+24(FP)
 	RET
 
@@ -48,7 +51,7 @@ loop:
 
 #define OUT   R3
 #define IDS   R4
-#define N     R5 // rows still to do
+#define N     R5 // rows, or terms, still to do
 #define TABLE R6
 
 // func byteDotsNEON(out *int32, x *int16, table *int8, ids *uint32, n, width int)
@@ -90,6 +93,20 @@ loop:
 	BGT     row
 	RET
 
+// AXPY adds X times V0 to Y.
+#define AXPY \
+add:                                            \
+	VLD1.P 64(X), [V4.S4, V5.S4, V6.S4, V7.S4]; \
+	VLD1   (Y), [V8.S4, V9.S4, V10.S4, V11.S4]; \
+	VFMLA  V0.S4, V4.S4, V8.S4;                 \
+	VFMLA  V0.S4, V5.S4, V9.S4;                 \
+	VFMLA  V0.S4, V6.S4, V10.S4;                \
+	VFMLA  V0.S4, V7.S4, V11.S4;                \
+	VST1   [V8.S4, V9.S4, V10.S4, V11.S4], (Y); \
+	ADD    $64, Y;                              \
+	SUBS   $16, LEFT;                           \
+	BGT    add
+
 // func axpyNEON(a float32, x, y *float32, width int)
 TEXT ·axpyNEON(SB), NOSPLIT, $0-32
 	FMOVS a+0(FP), F0
@@ -97,18 +114,41 @@ TEXT ·axpyNEON(SB), NOSPLIT, $0-32
 	MOVD  x+8(FP), X
 	MOVD  y+16(FP), Y
 	MOVD  width+24(FP), LEFT
+	AXPY
+	RET
 
-loop:
-	VLD1.P 64(X), [V4.S4, V5.S4, V6.S4, V7.S4]
-	VLD1   (Y), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VFMLA  V0.S4, V4.S4, V8.S4
-	VFMLA  V0.S4, V5.S4, V9.S4
-	VFMLA  V0.S4, V6.S4, V10.S4
-	VFMLA  V0.S4, V7.S4, V11.S4
-	VST1   [V8.S4, V9.S4, V10.S4, V11.S4], (Y)
-	ADD    $64, Y
-	SUBS   $16, LEFT
-	BGT    loop
+#define TERM R3
+
+// addTerms is a dot product and an axpy for each term. With no calls between them, the
+// processor works on several terms at once.
+//
+// func addTermsNEON(sum, p *float32, terms *Term, n, width int, share float32)
+TEXT ·addTermsNEON(SB), NOSPLIT, $0-44
+	MOVD  terms+16(FP), TERM
+	MOVD  n+24(FP), N
+	FMOVS share+40(FP), F16
+
+term:
+	MOVD Term_Vector(TERM), X
+	MOVD p+8(FP), Y
+	MOVD width+32(FP), LEFT
+	DOT
+
+	FMOVS Term_Weight(TERM), F1
+	FMOVS Term_Target(TERM), F2
+	FMULS F1, F0
+	FMULS F16, F2
+	FSUBS F2, F0
+	VDUP  V0.S[0], V0.S4
+
+	MOVD Term_Vector(TERM), X
+	MOVD sum+0(FP), Y
+	MOVD width+32(FP), LEFT
+	AXPY
+
+	ADD  $Term__size, TERM
+	SUBS $1, N
+	BGT  term
 	RET
 
 // mulAdd goes across four rows of c in strips of 16 floats. A strip stays in V0 to V15

@@ -8,6 +8,10 @@ func dot(_ isa.Set, x, y []float32) float32 { return dotGo(x, y) }
 
 func axpy(_ isa.Set, a float32, x, y []float32) { axpyGo(a, x, y) }
 
+func addTerms(_ isa.Set, sum, p []float32, terms []Term, share float32) {
+	addTermsGo(sum, p, terms, share)
+}
+
 func mulAddTile(set isa.Set, c []float32, a strided, b []float32, width int) {
 	if len(c) < tileRows*width {
 		mulAddRows(set, c, a, b, width)

@@ -46,6 +46,7 @@ func TestKernels(t *testing.T) {
 				if !slices.Equal(y, sum) {
 					t.Errorf("width %d: Axpy gives %v, want %v", width, y, sum)
 				}
+				testAddTerms(t, width, atEnd)
 				testByteDots(t, width, atEnd)
 				for rows := 1; rows <= 2*tileRows+1; rows++ {
 					testMulAdd(t, rows, 1+(rows+width/Align)%9, width, atEnd)
@@ -53,6 +54,20 @@ func TestKernels(t *testing.T) {
 			}
 		}
 	})
+}
+
+func testAddTerms(t *testing.T, width int, atEnd bool) {
+	sum, p, v := guarded[float32](t, width, atEnd), guarded[float32](t, width, atEnd), guarded[float32](t, width, atEnd)
+	slices.Reverse(v)
+	terms := []Term{{v, 2, 5}, {p, 1, -1}}
+	want := slices.Clone(sum)
+	for _, term := range terms {
+		Axpy(term.Weight*Dot(term.Vector, p)-3*term.Target, term.Vector, want)
+	}
+	addTerms(isa.Best, sum, p, terms, 3)
+	if !slices.Equal(sum, want) {
+		t.Errorf("width %d: addTerms gives %v, want %v", width, sum, want)
+	}
 }
 
 func testByteDots(t *testing.T, width int, atEnd bool) {

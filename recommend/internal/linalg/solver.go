@@ -1,6 +1,10 @@
 package linalg
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/marrow/marrow/internal/isa"
+)
 
 // An Equation is A·x = b for one vector x, given a Gram matrix G and sums over the terms:
 //
@@ -41,6 +45,11 @@ const converged = 1e-20
 // direction p as far as lowers the error most. The next direction is the new residual
 // r = b - A·x, plus as much of p as keeps it from undoing that step.
 func (s *Solver) Solve(gram, x Matrix, steps int) {
+	for _, e := range s.Equations[:x.Len()] {
+		for i := range e.Terms {
+			_ = e.Terms[i].Vector[x.Width-1] // the assembly does not check
+		}
+	}
 	size := len(x.Data)
 	s.memory = slices.Grow(s.memory[:0], 3*size)[:3*size]
 	residuals := Matrix{s.memory[:size], x.Width}
@@ -55,7 +64,7 @@ func (s *Solver) Solve(gram, x Matrix, steps int) {
 	for i := range x.Len() {
 		squares[i] = Dot(residuals.Row(i), residuals.Row(i))
 	}
-	for range steps {
+	for step := 1; step <= steps; step++ {
 		s.multiply(products, gram, directions, 0)
 		for i := range x.Len() {
 			if squares[i] <= converged {
@@ -64,6 +73,9 @@ func (s *Solver) Solve(gram, x Matrix, steps int) {
 			r, p, product := residuals.Row(i), directions.Row(i), products.Row(i)
 			length := squares[i] / Dot(p, product)
 			Axpy(length, p, x.Row(i))
+			if step == steps {
+				continue
+			}
 			Axpy(-length, product, r)
 			square := Dot(r, r)
 			copy(product, p) // the product has served, so it can hold the old direction
@@ -76,21 +88,14 @@ func (s *Solver) Solve(gram, x Matrix, steps int) {
 
 // multiply sets each row of out to A·p - share·b, for the same row p of in.
 func (s *Solver) multiply(out, gram, in Matrix, share float32) {
-	var factors [16]float32
 	clear(out.Data)
 	mulAdd(out.Data, strided{in.Data, in.Width, 1}, gram.Data, in.Width)
 	for i := range in.Len() {
 		e, p, sum := &s.Equations[i], in.Row(i), out.Row(i)
-		Axpy(e.Scale-1, sum, sum)
+		Axpy(e.Scale-1, sum, sum) // multiplies it by Scale
 		Axpy(e.Ridge, p, sum)
-		// All of a group's dot products come first, as they do not wait for each other.
-		for group := range slices.Chunk(e.Terms, len(factors)) {
-			for j, t := range group {
-				factors[j] = t.Weight*Dot(t.Vector, p) - share*t.Target
-			}
-			for j, t := range group {
-				Axpy(factors[j], t.Vector, sum)
-			}
+		if len(e.Terms) > 0 {
+			addTerms(isa.Best, sum, p, e.Terms, share)
 		}
 	}
 }
