@@ -122,8 +122,8 @@ func Load[U, S comparable](m *recommend.Model[U, S], from io.Reader) (*Recommend
 	ratings := uint64(r.model.Ratings)
 	r.editsAtStart = r.model.Edits - max(h.Edits, max(ratings, h.Ratings)-min(ratings, h.Ratings))
 	r.model.RUnlock()
-	r.updateUserGram(context.Background())
-	r.updateSongGram(context.Background())
+	r.updateUserGram(context.Background(), new(linalg.Workers))
+	r.updateSongGram(context.Background(), new(linalg.Workers))
 	r.catchUp()
 	return r, nil
 }

@@ -63,17 +63,18 @@ func TrainWith[U, S comparable](ctx context.Context, m *recommend.Model[U, S], c
 		}
 	}
 
+	workers := new(linalg.Workers)
 	for round := 1; round <= rounds; round++ {
-		r.updateUserGram(ctx)
-		solveAll(ctx, r.userGram, y, func(s int, e *linalg.Equation) {
+		r.updateUserGram(ctx, workers)
+		solveAll(ctx, workers, r.userGram, y, songs, func(s int, e *linalg.Equation) {
 			r.weights.beginSong(e, len(songs[s]))
 			for _, rating := range songs[s] {
 				r.weights.addListener(e, x.Row(int(rating.ID())), len(users[rating.ID()]), rating.Score())
 			}
 		})
-		r.updateSongGram(ctx)
+		r.updateSongGram(ctx, workers)
 		if round < rounds { // new songs are solved against the users that the last songs saw
-			solveAll(ctx, r.songGram, x, func(u int, e *linalg.Equation) {
+			solveAll(ctx, workers, r.songGram, x, users, func(u int, e *linalg.Equation) {
 				weight := r.weights.beginUser(e, len(users[u]))
 				for _, rating := range users[u] {
 					r.weights.addSong(e, weight, y.Row(int(rating.ID())), r.listeners[rating.ID()], rating.Score())
@@ -124,23 +125,34 @@ func (r *Recommender[U, S]) allocate(users, songs, factors int) error {
 // Every unheard song is in a user's equation too, and every other user in a song's. That
 // part is the same for all, so it is summed once, as a Gram matrix.
 
-func (r *Recommender[U, S]) updateUserGram(ctx context.Context) {
-	r.userGram = r.users.vectors.Gram(ctx, func(int) float32 { return 1 })
+func (r *Recommender[U, S]) updateUserGram(ctx context.Context, workers *linalg.Workers) {
+	r.userGram = workers.Gram(ctx, r.users.vectors, func(int) float32 { return 1 })
 }
 
-func (r *Recommender[U, S]) updateSongGram(ctx context.Context) {
-	r.songGram = r.songs.vectors.Gram(ctx, func(s int) float32 { return r.weights.unheard(r.listeners[s]) })
+func (r *Recommender[U, S]) updateSongGram(ctx context.Context, workers *linalg.Workers) {
+	r.songGram = workers.Gram(ctx, r.songs.vectors, func(s int) float32 { return r.weights.unheard(r.listeners[s]) })
 }
 
 // solveAll takes two steps from each vector towards the solution of its equation.
 // The next round changes the equations, so more would be wasted.
-func solveAll(ctx context.Context, gram, vectors linalg.Matrix, build func(row int, e *linalg.Equation)) {
-	linalg.InParallel(ctx, (vectors.Len()+linalg.Batch-1)/linalg.Batch, func(s *linalg.Solver, batch int) {
-		from := batch * linalg.Batch
-		to := min(from+linalg.Batch, vectors.Len())
-		for row := from; row < to; row++ {
-			build(row, &s.Equations[row-from])
+func solveAll(ctx context.Context, workers *linalg.Workers, gram, vectors linalg.Matrix, ratings matrix.Rows, build func(row int, e *linalg.Equation)) {
+	// A job is a run of rows: long, so that cores seldom write near each other, but with
+	// few ratings, so that no core gets all the hits.
+	bounds, cost := []int{0}, 0
+	for row := range ratings {
+		cost += 16 + len(ratings[row])
+		if cost >= 4096 && (row+1)%linalg.Batch == 0 || row+1 == len(ratings) {
+			bounds = append(bounds, row+1)
+			cost = 0
 		}
-		s.Solve(gram, vectors.Rows(from, to), 2)
+	}
+	workers.Run(ctx, len(bounds)-1, func(s *linalg.Solver, job int) {
+		for from := bounds[job]; from < bounds[job+1]; from += linalg.Batch {
+			batch := vectors.Rows(from, min(from+linalg.Batch, len(ratings)))
+			for i := range batch.Len() {
+				build(from+i, &s.Equations[i])
+			}
+			s.Solve(gram, batch, 2)
+		}
 	})
 }

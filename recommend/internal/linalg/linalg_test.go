@@ -181,7 +181,9 @@ func TestSolveAgainstElimination(t *testing.T) {
 	testkit.EachISA(t, func(t *testing.T, _ isa.Set) {
 		vectors := random(1, 600, Align)
 		weight := func(i int) float32 { return float32(i%5) / 100 }
-		gram := vectors.Gram(t.Context(), weight)
+		var workers Workers
+		workers.Gram(t.Context(), random(3, 900, Align), weight) // leaves its memory dirty
+		gram := workers.Gram(t.Context(), vectors, weight)
 		for _, n := range []int{1, Batch - 1, Batch} {
 			var s Solver
 			for i := range n {

@@ -1,10 +1,6 @@
 package linalg
 
-import (
-	"slices"
-
-	"github.com/marrow/marrow/internal/isa"
-)
+import "github.com/marrow/marrow/internal/isa"
 
 // An Equation is A·x = b for one vector x, given a Gram matrix G and sums over the terms:
 //
@@ -32,7 +28,7 @@ type Solver struct {
 	// Equations is for the caller to fill. Its terms' memory can be used again.
 	Equations [Batch]Equation
 
-	memory []float32
+	memory Matrix
 }
 
 // converged is the r·r below which a further step would divide noise by noise.
@@ -50,23 +46,21 @@ func (s *Solver) Solve(gram, x Matrix, steps int) {
 			_ = e.Terms[i].Vector[x.Width-1] // the assembly does not check
 		}
 	}
-	size := len(x.Data)
-	s.memory = slices.Grow(s.memory[:0], 3*size)[:3*size]
-	residuals := Matrix{s.memory[:size], x.Width}
-	directions := Matrix{s.memory[size : 2*size], x.Width}
-	products := Matrix{s.memory[2*size:], x.Width}
+	n := x.Len()
+	s.memory.resize(3*n, x.Width)
+	residuals, directions, products := s.memory.Rows(0, n), s.memory.Rows(n, 2*n), s.memory.Rows(2*n, 3*n)
 
 	var squares [Batch]float32 // r·r
 	s.multiply(products, gram, x, 1)
 	clear(residuals.Data)
 	Axpy(-1, products.Data, residuals.Data)
 	copy(directions.Data, residuals.Data)
-	for i := range x.Len() {
+	for i := range n {
 		squares[i] = Dot(residuals.Row(i), residuals.Row(i))
 	}
 	for step := 1; step <= steps; step++ {
 		s.multiply(products, gram, directions, 0)
-		for i := range x.Len() {
+		for i := range n {
 			if squares[i] <= converged {
 				continue
 			}
