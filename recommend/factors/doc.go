@@ -23,6 +23,7 @@
 //
 // A deleted user loses their vote at once, and no id is kept here. Their vector, and what
 // they taught about songs with many listeners, stay until the next training.
+//
 // Outliers, as package recommend defines them, get recommendations but teach nothing.
 //
 // # Cost
@@ -31,6 +32,10 @@
 // Training takes time in proportion to ratings × factors + (users + songs) × factors², and a recommendation at
 // most to songs × factors, besides the search for the nearest users.
 //
-// A Recommender is safe for concurrent use. The solver and its kernels are in
-// recommend/internal/linalg.
+// A Recommender is safe for concurrent use.
+//
+// # Implementation
+//
+// Under recommend/internal, als has the loss, the training and the stored form, and linalg
+// the solver and its kernels.
 package factors

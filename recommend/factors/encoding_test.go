@@ -2,6 +2,7 @@ package factors
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -105,7 +106,7 @@ func TestDamageIsRefused(t *testing.T) {
 		"odd width":    resealed(with(5, 31)),
 		"no width":     resealed(with(5, 0)),
 		"many users":   resealed(with(9, 0, 0, 1, 0)),
-		"NaN weight":   resealed(with(33, le.AppendUint64(nil, math.Float64bits(math.NaN()))...)),
+		"NaN weight":   resealed(with(33, binary.LittleEndian.AppendUint64(nil, math.Float64bits(math.NaN()))...)),
 		"NaN value":    resealed(with(firstUser+16, 0xff, 0xff, 0xff, 0xff)),
 		"repeated id":  resealed(with(firstUser+record, good[firstUser:firstUser+16]...)),
 		"no listeners": resealed(with(len(good)-8, 0)),

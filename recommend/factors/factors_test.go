@@ -19,6 +19,7 @@ import (
 	"github.com/marrow/marrow/internal/isa"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/recommend"
+	"github.com/marrow/marrow/recommend/internal/als"
 	"github.com/marrow/marrow/recommend/internal/linalg"
 )
 
@@ -94,7 +95,7 @@ func TestUnrelatedSongsAreNotPicked(t *testing.T) {
 	})
 }
 
-// The loss in weights.go is least where its gradient is 0. It is worked out here
+// The loss in als/weights.go is least where its gradient is 0. It is worked out here
 // over the dense table and from the formulas alone.
 func TestTrainingMinimisesTheLoss(t *testing.T) {
 	m := genres(5)
@@ -113,12 +114,12 @@ func TestTrainingMinimisesTheLoss(t *testing.T) {
 		meanSquare += raw(each.Score) * raw(each.Score) / n
 	}
 	c := (1 + 0.5*n/1000) * (1 + 2*math.Sqrt(n/gI/gU))
-	vector := func(s *side[int], key int) []float32 { return s.vectors.Row(s.find([]int{key})[0]) }
+	vector := func(s *als.Side[int], key int) []float32 { return s.Vectors.Row(s.Find([]int{key})[0]) }
 
 	gradients := map[[3]int]float64{} // by side, key and factor
 	for user, nU := range userLens {
 		for song, nI := range songLens {
-			x, y := vector(&r.users, user), vector(&r.songs, song)
+			x, y := vector(&r.trained.Users, user), vector(&r.trained.Songs, song)
 			weight, miss := math.Pow(nI/gI, 0.25), -raw(m.Score(user, song))/math.Sqrt(meanSquare)
 			if miss != 0 {
 				weight += 2 * math.Sqrt(n/gI/nU)
@@ -221,7 +222,7 @@ func TestSharesOfOwnSongs(t *testing.T) {
 				e.Terms[i].Target = 0
 			}
 		}
-		want := linalg.Dot(solver.FromZero(r.songGram, 40), r.view.songs[ids[pick]].vector)
+		want := linalg.Dot(solver.FromZero(r.trained.SongGram, 40), r.view.songs[ids[pick]].vector)
 		if math.Abs(reason.Value-float64(want)) > 1e-3 {
 			t.Errorf("%+v: want the value %v", reason, want)
 		}
@@ -375,13 +376,13 @@ func TestProgressAndContext(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	m := load(testkit.Ratings(2000))
-	for _, c := range []Config{{Factors: -1}, {Factors: maxFactors + 1}, {Rounds: -1}} {
+	for _, c := range []Config{{Factors: -1}, {Factors: als.MaxFactors + 1}, {Rounds: -1}} {
 		if _, err := Train(t.Context(), m, c); !errors.Is(err, ErrInvalid) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
 	testkit.LimitMemory(t, 1<<20)
-	if _, err := Train(t.Context(), m, Config{Factors: maxFactors}); !errors.Is(err, ErrTooLarge) {
+	if _, err := Train(t.Context(), m, Config{Factors: als.MaxFactors}); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("past the memory limit: %v", err)
 	}
 }

@@ -3,55 +3,10 @@ package factors
 import (
 	"slices"
 
-	"github.com/marrow/marrow/recommend/internal/fingerprint"
 	"github.com/marrow/marrow/recommend/internal/linalg"
 	"github.com/marrow/marrow/recommend/internal/matrix"
 	"github.com/marrow/marrow/recommend/internal/store"
 )
-
-// A side is the trained vectors of all users or all songs. The model's ids differ from
-// one process to the next, and change when it renumbers, so a row is known by the
-// fingerprint of its key. A deleted user's key is then not kept here either.
-//
-// Invariant: prints and rows are inverses, and nothing changes after training.
-type side[T comparable] struct {
-	vectors linalg.Matrix
-	prints  []fingerprint.Print
-	rows    map[fingerprint.Print]int
-	pinned  []T // the keys with addresses in them, which must not be used again
-}
-
-// keep returns the rows that have from 1 to maxLen entries, and records their keys.
-func (s *side[T]) keep(rows matrix.Rows, keys []T, maxLen int) (kept matrix.Rows) {
-	s.rows = make(map[fingerprint.Print]int, len(rows))
-	for id, row := range rows {
-		if len(row) == 0 || len(row) > maxLen {
-			continue
-		}
-		p, portable := fingerprint.Of(keys[id])
-		if !portable {
-			s.pinned = append(s.pinned, keys[id])
-		}
-		s.rows[p] = len(kept)
-		s.prints = append(s.prints, p)
-		kept = append(kept, row)
-	}
-	return kept
-}
-
-// find returns the row of each key, or -1.
-func (s *side[T]) find(keys []T) []int {
-	rows := make([]int, len(keys))
-	for i, key := range keys {
-		p, _ := fingerprint.Of(key)
-		row, trained := s.rows[p]
-		if !trained {
-			row = -1
-		}
-		rows[i] = row
-	}
-	return rows
-}
 
 // A view has the vectors by the model's ids, as they are in one epoch of it.
 // A nil vector stands for zeros.
@@ -122,14 +77,14 @@ func (r *Recommender[U, S]) findNewIDs(lease *store.Lease) {
 	songKeys := slices.Clone(m.SongKeys.ByID[len(v.songs):])
 	var userRows, songRows []int
 	lease.Unlocked(func() {
-		userRows, songRows = r.users.find(userKeys), r.songs.find(songKeys)
-		v.coarse.Width = r.songs.vectors.Width
+		userRows, songRows = r.trained.Users.Find(userKeys), r.trained.Songs.Find(songKeys)
+		v.coarse.Width = r.trained.Songs.Vectors.Width
 		v.coarse.Grow(len(songRows))
 	})
 	for _, row := range userRows {
 		v.users = append(v.users, nil)
 		if row >= 0 {
-			v.users[len(v.users)-1] = r.users.vectors.Row(row)
+			v.users[len(v.users)-1] = r.trained.Users.Vectors.Row(row)
 		}
 	}
 	for _, row := range songRows {
@@ -141,8 +96,8 @@ func (r *Recommender[U, S]) findNewIDs(lease *store.Lease) {
 		edits := m.Songs.Counts[s].Edits
 		v.songs = append(v.songs, song{dueAt: edits})
 		if row >= 0 { // it has had at least as many edits since training as listeners came or went
-			then, now := r.listeners[row], uint32(m.Songs.Vectors[s].Len())
-			v.setSong(s, r.songs.vectors.Row(row), then, edits-(max(then, now)-min(then, now)))
+			then, now := r.trained.Listeners[row], uint32(m.Songs.Vectors[s].Len())
+			v.setSong(s, r.trained.Songs.Vectors.Row(row), then, edits-(max(then, now)-min(then, now)))
 		}
 	}
 }
@@ -162,7 +117,7 @@ func (r *Recommender[U, S]) solveSong(lease *store.Lease, s int, newUsers map[ui
 	}
 	var solver linalg.Solver
 	e := &solver.Equations[0]
-	r.weights.beginSong(e, len(listeners))
+	r.trained.Weights.BeginSong(e, len(listeners))
 	for _, rating := range listeners {
 		u := rating.ID()
 		x := newUsers[u]
@@ -175,28 +130,28 @@ func (r *Recommender[U, S]) solveSong(lease *store.Lease, s int, newUsers map[ui
 		if lease.Void() {
 			return
 		}
-		r.weights.addListener(e, x, max(1, m.Users.Vectors[u].Len()), rating.Score())
+		r.trained.Weights.AddListener(e, x, max(1, m.Users.Vectors[u].Len()), rating.Score())
 	}
-	lease.Unlocked(func() { v.setSong(s, solver.FromZero(r.userGram, 10), uint32(len(listeners)), edits) })
+	lease.Unlocked(func() { v.setSong(s, solver.FromZero(r.trained.UserGram, 10), uint32(len(listeners)), edits) })
 }
 
 // solveUser returns the vector that suits user u's present scores.
 func (r *Recommender[U, S]) solveUser(lease *store.Lease, u uint32, ridgeShare float32) (x []float32) {
 	var solver linalg.Solver
 	r.userEquation(&solver.Equations[0], u, ridgeShare)
-	lease.Unlocked(func() { x = solver.FromZero(r.songGram, 8) })
+	lease.Unlocked(func() { x = solver.FromZero(r.trained.SongGram, 8) })
 	return x
 }
 
 // userEquation has a term for each of user u's songs that has a vector, and returns those songs.
 func (r *Recommender[U, S]) userEquation(e *linalg.Equation, u uint32, ridgeShare float32) []matrix.Entry {
 	scores, songs := &r.model.Users.Vectors[u], r.view.songs
-	heard := r.weights.beginUser(e, scores.Len())
+	heard := r.trained.Weights.BeginUser(e, scores.Len())
 	e.Ridge *= ridgeShare
 	used := make([]matrix.Entry, 0, scores.Len())
 	for rating := range scores.All() {
 		if s := int(rating.ID()); s < len(songs) && songs[s].vector != nil {
-			r.weights.addSong(e, heard, songs[s].vector, songs[s].listeners, rating.Score())
+			r.trained.Weights.AddSong(e, heard, songs[s].vector, songs[s].listeners, rating.Score())
 			used = append(used, rating)
 		}
 	}

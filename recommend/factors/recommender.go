@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/marrow/marrow/recommend"
+	"github.com/marrow/marrow/recommend/internal/als"
 	"github.com/marrow/marrow/recommend/internal/linalg"
 	"github.com/marrow/marrow/recommend/internal/matrix"
 	"github.com/marrow/marrow/recommend/internal/nearest"
@@ -21,14 +22,9 @@ type Recommender[U, S comparable] struct {
 	view view
 
 	summary
-	model              *store.Store[U, S]
-	weights            weights
-	users              side[U]
-	songs              side[S]
-	listeners          []uint32 // of each trained song
-	userGram, songGram linalg.Matrix
-	ratings            uint64 // how many the model had at training
-	editsAtStart       uint64 // the model's count of edits, less those since training
+	model        *store.Store[U, S]
+	trained      *als.Model[U, S]
+	editsAtStart uint64 // the model's count of edits, less those since training
 }
 
 const (
@@ -102,7 +98,7 @@ func (r *Recommender[U, S]) best(u uint32, x []float32, k int) (picks []recommen
 	r.poll(u, func(voter nearest.Neighbor, weight float64) {
 		for rating := range m.Users.Vectors[voter.ID].All() {
 			if int(rating.ID()) < len(v.songs) { // else it came during this call
-				votes.Add(rating.ID(), weight*float64(r.weights.target(rating.Score())))
+				votes.Add(rating.ID(), weight*float64(r.trained.Weights.Target(rating.Score())))
 			}
 		}
 	})
@@ -166,7 +162,7 @@ func (r *Recommender[U, S]) Explain(user U, song S) (users []recommend.Reason[U]
 			if score := m.Users.Vectors[voter.ID].Get(s); score != 0 {
 				users = append(users, recommend.Reason[U]{
 					ID: m.UserKeys.ByID[voter.ID], Distance: voter.Distance,
-					Score: recommend.Score(score), Value: weight * float64(r.weights.target(score)),
+					Score: recommend.Score(score), Value: weight * float64(r.trained.Weights.Target(score)),
 				})
 			}
 		})
@@ -193,7 +189,7 @@ func (r *Recommender[U, S]) shares(lease *store.Lease, u uint32, x []float32, s 
 	}
 	e.Terms = append(e.Terms, linalg.Term{Vector: y, Target: 1})
 	lease.Unlocked(func() {
-		z := solver.FromZero(r.songGram, 16)
+		z := solver.FromZero(r.trained.SongGram, 16)
 		// Neither solve is exact. What is left over is shared out in proportion.
 		left, total := float64(linalg.Dot(x, y)), math.SmallestNonzeroFloat32
 		for i := range songs {
@@ -216,7 +212,7 @@ func strongestFirst[T comparable](reasons []recommend.Reason[T]) []recommend.Rea
 // Changed returns how many scores have been added, changed or removed since training, as a
 // share of the ratings that the model had then. Train again when it passes about 0.1.
 func (r *Recommender[U, S]) Changed() float64 {
-	return float64(r.editsSinceTraining()) / float64(max(1, r.ratings))
+	return float64(r.editsSinceTraining()) / float64(max(1, r.trained.Ratings))
 }
 
 func (r *Recommender[U, S]) editsSinceTraining() uint64 {

@@ -1,4 +1,4 @@
-package factors
+package als
 
 import (
 	"math"
@@ -8,7 +8,7 @@ import (
 	"github.com/marrow/marrow/recommend/internal/matrix"
 )
 
-// weights makes the equations. For N ratings, of which user u has nᵤ and song i has nᵢ,
+// Weights makes the equations. For N ratings, of which user u has nᵤ and song i has nᵢ,
 // training minimises
 //
 //	Σ over ratings (wᵤ + aᵢ)(t - x·y)²  +  Σ over unheard pairs aᵢ(x·y)²  +  Σ λᵤ|x|²  +  Σ λᵢ|y|²
@@ -19,7 +19,7 @@ import (
 //
 // gU and gI are the geometric means of nᵤ and nᵢ over all ratings, and E = N/gI. The
 // constants were chosen on folds of training data from Last.fm and MovieLens.
-type weights struct {
+type Weights struct {
 	userLen, songLen float64 // gU and gI
 	songs            float64 // E: in effect, how many songs there are
 	ridge            float64 // c
@@ -29,9 +29,9 @@ type weights struct {
 // rawTargets is t by score + 1, before it is scaled.
 var rawTargets = [...]float64{-0.25, 0, 1, math.Cbrt(2), math.Cbrt(3), math.Cbrt(4), math.Cbrt(5)}
 
-func newWeights(users, songs matrix.Rows) weights {
+func newWeights(users, songs matrix.Rows) Weights {
 	if len(users) == 0 {
-		return weights{1, 1, 1, 1, 1}
+		return Weights{1, 1, 1, 1, 1}
 	}
 	var n, userLogs, songLogs, squares float64
 	for _, row := range users {
@@ -44,44 +44,48 @@ func newWeights(users, songs matrix.Rows) weights {
 	for _, row := range songs {
 		songLogs += float64(len(row)) * math.Log(float64(len(row)))
 	}
-	w := weights{userLen: math.Exp(userLogs / n), songLen: math.Exp(songLogs / n), unit: math.Sqrt(squares / n)}
+	w := Weights{userLen: math.Exp(userLogs / n), songLen: math.Exp(songLogs / n), unit: math.Sqrt(squares / n)}
 	w.songs = n / w.songLen
 	boost := 1 + 0.5*max(0, min(n/1000, 1-n/50_000)) // small sets overfit sooner
 	w.ridge = boost * (1 + 2*math.Sqrt(w.songs/w.userLen))
 	return w
 }
 
-// target is t, heard is wᵤ and unheard is aᵢ.
-func (w *weights) target(score int8) float32 { return float32(rawTargets[score+1] / w.unit) }
-func (w *weights) heard(scores int) float32  { return float32(2 * math.Sqrt(w.songs/float64(scores))) }
-func (w *weights) unheard(listeners uint32) float32 {
+// Target returns t.
+func (w *Weights) Target(score int8) float32 { return float32(rawTargets[score+1] / w.unit) }
+
+// heard is wᵤ and unheard is aᵢ.
+func (w *Weights) heard(scores int) float32 { return float32(2 * math.Sqrt(w.songs/float64(scores))) }
+func (w *Weights) unheard(listeners uint32) float32 {
 	return float32(math.Sqrt(math.Sqrt(float64(listeners) / w.songLen)))
 }
 
-// beginSong and addListener make a song's equation, where G is the users' Σ x·xᵀ:
+// BeginSong starts a song's equation, where G is the users' Σ x·xᵀ:
 //
 //	(aᵢG + λᵢI + Σ wᵤ x·xᵀ) y = Σ (wᵤ + aᵢ) t x
-func (w *weights) beginSong(e *linalg.Equation, listeners int) {
+func (w *Weights) BeginSong(e *linalg.Equation, listeners int) {
 	e.Scale = w.unheard(uint32(listeners))
 	e.Ridge = float32(w.ridge * math.Sqrt(float64(listeners)))
 	e.Terms = slices.Grow(e.Terms[:0], listeners)
 }
 
-func (w *weights) addListener(e *linalg.Equation, x []float32, scores int, score int8) {
+// AddListener adds the term of a user who has that many scores.
+func (w *Weights) AddListener(e *linalg.Equation, x []float32, scores int, score int8) {
 	heard := w.heard(scores)
-	e.Terms = append(e.Terms, linalg.Term{Vector: x, Weight: heard, Target: (heard + e.Scale) * w.target(score)})
+	e.Terms = append(e.Terms, linalg.Term{Vector: x, Weight: heard, Target: (heard + e.Scale) * w.Target(score)})
 }
 
-// beginUser and addSong make a user's equation, where G is the songs' Σ aᵢ y·yᵀ:
+// BeginUser returns wᵤ and starts a user's equation, where G is the songs' Σ aᵢ y·yᵀ:
 //
 //	(G + λᵤI + Σ wᵤ y·yᵀ) x = Σ (wᵤ + aᵢ) t y
-func (w *weights) beginUser(e *linalg.Equation, scores int) (heard float32) {
+func (w *Weights) BeginUser(e *linalg.Equation, scores int) (heard float32) {
 	e.Scale = 1
 	e.Ridge = float32(w.ridge * math.Sqrt(w.userLen))
 	e.Terms = slices.Grow(e.Terms[:0], scores)
 	return w.heard(scores)
 }
 
-func (w *weights) addSong(e *linalg.Equation, heard float32, y []float32, listeners uint32, score int8) {
-	e.Terms = append(e.Terms, linalg.Term{Vector: y, Weight: heard, Target: (heard + w.unheard(listeners)) * w.target(score)})
+// AddSong adds the term of a song, given wᵤ.
+func (w *Weights) AddSong(e *linalg.Equation, heard float32, y []float32, listeners uint32, score int8) {
+	e.Terms = append(e.Terms, linalg.Term{Vector: y, Weight: heard, Target: (heard + w.unheard(listeners)) * w.Target(score)})
 }
