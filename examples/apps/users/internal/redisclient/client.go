@@ -123,7 +123,7 @@ func hasReply(err error, text string) bool {
 // Refused reports whether err is one that waiting will not cure: a wrong password,
 // a missing permission, or a server that is a replica.
 func Refused(err error) bool {
-	refusals := []string{"NOAUTH", "WRONGPASS", "NOPERM", "The user executing the script", "READONLY", "DB index", "SELECT is not allowed"}
+	refusals := []string{"NOAUTH", "WRONGPASS", "NOPERM", "The user executing the script", "ACL failure", "READONLY", "DB index", "SELECT is not allowed"}
 	return slices.ContainsFunc(refusals, func(text string) bool { return hasReply(err, text) })
 }
 
