@@ -278,10 +278,12 @@ func TestClusterThroughFailures(t *testing.T) {
 	t.Log("a node is killed, and a replica that lags takes over")
 	replica := program.StartReplica(t, nodes[2], nodes)
 	replica.Do(append([]string{"ACL", "SETUSER"}, withoutInfo...)...)
+	replica.Await("cluster_state:ok", "CLUSTER", "INFO") // it has learned which slots to take
 	replica.Do("CONFIG", "SET", "masterauth", "wrong")
 	replica.Do("CLIENT", "KILL", "TYPE", "master")
 	c.edit()
 	c.wantCached(b)
+	replica.Await("master_link_status:down", "INFO", "replication")
 	nodes[2].Stop()
 	replica.Do("CLUSTER", "FAILOVER", "TAKEOVER")
 	c.wantCached(b, a)
