@@ -29,5 +29,11 @@ var rows = slices.Concat(
 
 // headlineJobs are those that the README shows.
 var headlineJobs = []job{
+	{"bloom", "hit; 100k mixed keys at 1%"},
+	{"bloom", "batch lookup; 200k mixed keys at 1%"},
+	{"hll", "batch add; first 100k mixed keys"},
 	{"bitmap", "count; 64 KiB"},
+	{"skiplist", "get; 1M random int64"},
+	{"cache", "get; 100k entries with TTL, Zipf, all cores"},
+	{"ratelimit", "allow; 1M keys"},
 }
