@@ -16,7 +16,7 @@ const level = 1.05
 func againstFastest(results []result) []result {
 	var fastest []result
 	for _, r := range results {
-		if !r.isRace() {
+		if !r.isRace() || r.Package == "factors" { // which races only our own code
 			continue
 		}
 		i := slices.IndexFunc(fastest, func(other result) bool { return other.job() == r.job() })
