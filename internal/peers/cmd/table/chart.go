@@ -37,11 +37,11 @@ func allSeries(results []result) []series {
 
 // The chart's geometry, in pixels.
 const (
-	chartWidth = 900
+	chartWidth = 930
 	firstLine  = 76
 	lineHeight = 20
-	axisLeft   = 380
-	axisRight  = 760
+	axisLeft   = 410
+	axisRight  = 790
 )
 
 // The axis runs between these ratios. A dot beyond them stands at its end, and the
@@ -84,7 +84,7 @@ func chart(results []result) string {
 		y := firstLine + lineHeight*i
 		least, most := slices.Min(s.ratios), slices.Max(s.ratios)
 		tag(`<text x="16" y="%d" font-weight="bold">%s</text>`, y+4, html.EscapeString(s.pkg))
-		tag(`<text x="116" y="%d" fill="#59636e">%s</text>`, y+4, html.EscapeString(s.peer))
+		tag(`<text x="146" y="%d" fill="#59636e">%s</text>`, y+4, html.EscapeString(s.peer))
 		tag(`<path d="M%.1f %dH%.1f" stroke="#d6e8fa" stroke-width="6"/>`, position(min(1, least)), y, position(max(1, most)))
 		for _, ratio := range s.pureRatios {
 			tag(`<circle cx="%.1f" cy="%d" r="3.5" fill="#fff" stroke="%s"/>`, position(ratio), y, colour(ratio))
