@@ -15,7 +15,9 @@ const entrenched = 64
 
 // admits reports whether the rule applies. A payload has no field to say so, so it
 // goes by the shape: that of [New], or any as wide.
-func (s *Sketch) admits() bool { return s.decay.base == defaultDecay && s.columns.divisor >= leastWidth }
+func (s *Sketch) admits() bool {
+	return s.decay.base == defaultDecay && s.columns.divisor >= leastWidth
+}
 
 // admit gives a key that holds no cell its second chance, and returns its count, which is
 // n or 0. u is a random number from 0 up to 1.
