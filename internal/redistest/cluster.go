@@ -71,6 +71,12 @@ func (p Program) StartReplica(tb testing.TB, primary *Server, nodes []*Server) *
 	primary.Do("CONFIG", "SET", "repl-diskless-sync-delay", "0")
 	replica.Do("CLUSTER", "REPLICATE", primary.Do("CLUSTER", "MYID"))
 	replica.Await("master_link_status:up", "INFO", "replication")
+	// A takeover claims only the slots that the replica has heard its primary serves, and
+	// the others accept it most surely from a node that they know as that primary's replica.
+	replica.Await("cluster_state:ok", "CLUSTER", "INFO")
+	for _, node := range nodes {
+		node.Await(replica.Do("CLUSTER", "MYID"), "CLUSTER", "REPLICAS", primary.Do("CLUSTER", "MYID"))
+	}
 	return replica
 }
 

@@ -106,9 +106,7 @@ func TestClusterFailoverToAStaleReplica(t *testing.T) {
 		replica.Do("CLUSTER", "FAILOVER", "TAKEOVER")
 		r.servers = []*redistest.Server{replica, nodes[1], nodes[2]}
 		for _, node := range r.servers {
-			r.eventually("the new primary", func() bool {
-				return strings.HasPrefix(node.Do("CLUSTER", "SLOTS"), "[[0 5460 [127.0.0.1 "+strings.TrimPrefix(replica.Addr, "127.0.0.1:"))
-			})
+			node.Await("[[0 5460 [127.0.0.1 "+strings.TrimPrefix(replica.Addr, "127.0.0.1:"), "CLUSTER", "SLOTS")
 		}
 		do = clients.All[0].Open(t, r.servers...)
 		r.do = do
