@@ -341,11 +341,17 @@ func (l *Keyed[K]) admit(s *shard[K], key K, id keyID, now uint64, source timeSo
 		if wait > 0 {
 			return -1, wait
 		}
+		arrivals := l.arrivals.Load()
 		s.mu.Unlock()
 		wait = l.evict(now, source)
 		s.mu.Lock()
 		if account := s.find(key, id); account >= 0 {
 			return account, 0
+		}
+		// This very key may have come and gone meanwhile, and been one of those that
+		// left no place. So that verdict stands only if no key has come.
+		if l.arrivals.Load() != arrivals {
+			wait = 0
 		}
 	}
 }
