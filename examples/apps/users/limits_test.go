@@ -138,7 +138,6 @@ func TestLookupsAreLimited(t *testing.T) {
 	everywhere(t, func(t *testing.T, s *site) {
 		s.config.lookupRate = 2
 		a, b := s.pair()
-		guest := guests(a, b)
 		lookUp := func(c client) func(int) response {
 			return func(i int) response {
 				return c.at([]*instance{a, b}[i%2]).send(f("GET /users?%s", []string{"phone=2025550100", "email=x@example.com"}[i/2%2]))
@@ -152,13 +151,34 @@ func TestLookupsAreLimited(t *testing.T) {
 		bob.want(200, "GET /users?username=bobby")
 
 		var answered int
-		for i := range 22 { // that many sign-ups succeed, since they are no lookups
-			answered += statuses(1, lookUp(a.join(f("u%d", i)).from("203.0.113.2")))[404]
+		for i := range 22 {
+			name := f("u%d", i)
+			a.guest().from(f("192.0.2.%d", i)).register(name)
+			answered += statuses(1, lookUp(a.guest().logIn(name).from("203.0.113.2")))[404]
 		}
 		same(t, "many users at one address", answered, 20)
+	})
+}
 
-		same(t, "sign-ups that ask whether an email is taken", statuses(25, func(i int) response {
-			return guest(i).from("203.0.113.3").send("POST /users", f(`{"username":"x","email":"bob@example.com","password":%q}`, password))
-		}), map[int]int{409: 20, 429: 5})
+// A 409 tells that an email or phone is taken, and a 201 that it was not.
+func TestSignUpTellsNoMoreThanLookups(t *testing.T) {
+	everywhere(t, func(t *testing.T, s *site) {
+		s.config.lookupRate = 2
+		a, b := s.pair()
+		guest := guests(a, b)
+		bob := a.join("bob")
+		signUps := func(address, fields string) map[int]int {
+			return statuses(4, func(i int) response {
+				name := f("%s-%d", address, i)
+				return guest(i).from(address).send("POST /users", f(`{"username":%q,"password":%q%s}`, name, password, strings.ReplaceAll(fields, "#", strconv.Itoa(i))))
+			})
+		}
+		same(t, "taken", signUps("203.0.113.1", `,"email":"bob@example.com"`), map[int]int{409: 2, 429: 2})
+		same(t, "free", signUps("203.0.113.2", `,"phone":"202555010#"`), map[int]int{201: 2, 429: 2})
+		same(t, "two at a time", signUps("203.0.113.3", `,"phone":"202555011#","email":"#@example.com"`), map[int]int{201: 1, 429: 3})
+		same(t, "neither", signUps("203.0.113.4", ""), map[int]int{201: 4})
+
+		bob.want(200, "PATCH /me", f(`{"phone":"2025550120","email":"b@example.com","password":%q}`, password))
+		bob.want(429, "GET /users?phone=2025550100")
 	})
 }

@@ -123,8 +123,14 @@ func needsPassword(old, a Account) bool {
 	return a.Username != old.Username || a.Email != old.Email || a.Phone != old.Phone
 }
 
-// claimsContact reports whether a change brings a new email or phone. If it fails
-// as a duplicate, the client has learned that somebody has it.
-func claimsContact(old, a Account) bool {
-	return a.Email != "" && a.emailFold() != old.emailFold() || a.Phone != "" && a.phoneDigits() != old.phoneDigits()
+// newContacts counts the emails and phones that a change brings. Whether it
+// succeeds or not, the client learns whether somebody had them.
+func newContacts(old, a Account) (n int) {
+	if a.Email != "" && a.emailFold() != old.emailFold() {
+		n++
+	}
+	if a.Phone != "" && a.phoneDigits() != old.phoneDigits() {
+		n++
+	}
+	return n
 }

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/marrow/marrow/examples/apps/users/internal/auth"
@@ -39,8 +40,8 @@ func New(db *cache.DB, passwords *auth.Service, place limit.Place, lookupRate in
 	return s, errors.Join(errs[:]...)
 }
 
-// Register makes an account. One that is refused with an email or a phone counts
-// as a lookup from its address.
+// Register makes an account. Its email and phone count as lookups, for which the
+// address stands in for a user.
 func (s *Service) Register(ctx context.Context, e Edit, address string) (Account, error) {
 	a, err := e.applied(Account{})
 	if err != nil {
@@ -51,11 +52,8 @@ func (s *Service) Register(ctx context.Context, e Edit, address string) (Account
 	if err != nil {
 		return Account{}, err
 	}
-	isLookup := claimsContact(Account{}, a)
-	if isLookup {
-		if err := s.lookupsByAddress.Admit(ctx, address); err != nil {
-			return Account{}, err
-		}
+	if err := s.admitLookups(ctx, newContacts(Account{}, a), "guest:"+address, address); err != nil {
+		return Account{}, err
 	}
 	err = s.db.Write(ctx, func(t *store.Tx) (err error) {
 		a.ID, err = store.One(t.Query, sql.ErrNoRows, store.Column[int64], `
@@ -67,9 +65,6 @@ func (s *Service) Register(ctx context.Context, e Edit, address string) (Account
 		t.Invalidate(a.keys()...)
 		return err
 	})
-	if err == nil && isLookup {
-		s.lookupsByAddress.Refund(ctx, address)
-	}
 	return a, s.explainDuplicate(err)
 }
 
@@ -136,10 +131,10 @@ func (s *Service) authorize(ctx context.Context, session auth.Session, e Edit, a
 		return auth.Proof{}, err
 	}
 	a, err := e.applied(old)
-	if err == nil && claimsContact(old, a) {
-		err = s.admitLookup(ctx, session.User, address)
+	if err != nil {
+		return auth.Proof{}, err
 	}
-	return proof, err
+	return proof, s.admitLookups(ctx, newContacts(old, a), strconv.FormatInt(session.User, 10), address)
 }
 
 func update(t *store.Tx, old, a Account) {

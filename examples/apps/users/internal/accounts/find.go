@@ -75,11 +75,16 @@ var lookups = map[string]struct {
 	"phone":    {"phone_digits = $1 AND findable_by_phone", names.PhoneDigits, cache.PhoneKey},
 }
 
-func (s *Service) admitLookup(ctx context.Context, user int64, address string) error {
-	if err := s.lookupsByUser.Admit(ctx, strconv.FormatInt(user, 10)); err != nil {
-		return err
+func (s *Service) admitLookups(ctx context.Context, n int, user, address string) error {
+	for range n {
+		if err := s.lookupsByUser.Admit(ctx, user); err != nil {
+			return err
+		}
+		if err := s.lookupsByAddress.Admit(ctx, address); err != nil {
+			return err
+		}
 	}
-	return s.lookupsByAddress.Admit(ctx, address)
+	return nil
 }
 
 // Find is ProfileJSON by a field: "username", or for a viewer who is no guest
@@ -89,7 +94,7 @@ func (s *Service) Find(ctx context.Context, v Viewer, field, value, address stri
 		return nil, err
 	}
 	if field != "username" {
-		if err := s.admitLookup(ctx, v.User, address); err != nil {
+		if err := s.admitLookups(ctx, 1, strconv.FormatInt(v.User, 10), address); err != nil {
 			return nil, err
 		}
 	}
