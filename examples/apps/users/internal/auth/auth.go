@@ -108,7 +108,11 @@ func (s *Service) LogIn(ctx context.Context, l Login, from Client) (Grant, error
 	if err != nil {
 		return Grant{}, err
 	}
-	ok, err := s.Hasher.matches(ctx, l.Password, c.passwordHash)
+	hasher := s.Hasher
+	if c.knownDevice || c.knownAddress || c.hasSession {
+		hasher = hasher.forKnown()
+	}
+	ok, err := hasher.matches(ctx, l.Password, c.passwordHash)
 	if err != nil || !ok {
 		return Grant{}, cmp.Or(err, errBadLogin)
 	}
@@ -152,7 +156,7 @@ func (s *Service) Confirm(ctx context.Context, session Session, password string)
 	if err != nil {
 		return Proof{}, err
 	}
-	ok, err := s.Hasher.matches(ctx, password, hash)
+	ok, err := s.Hasher.forKnown().matches(ctx, password, hash)
 	if err != nil || !ok {
 		return Proof{}, cmp.Or(err, errWrongPassword)
 	}
@@ -178,7 +182,7 @@ func (s *Service) ChangePassword(ctx context.Context, session Session, current, 
 	if err != nil {
 		return err
 	}
-	hash, err := s.Hasher.Hash(ctx, "new_password", next)
+	hash, err := s.Hasher.forKnown().Hash(ctx, "new_password", next)
 	if err != nil {
 		return err
 	}

@@ -34,27 +34,50 @@ var DefaultCost = HashCost{Kibibytes: 19 << 10, Passes: 2, Lanes: 1}
 
 // A Hasher hashes passwords, a few at a time, since each takes a core and its
 // cost in memory.
+//
+// A stranger passes a gate before waiting for a slot. However many are at the
+// gate, a client that has logged in before waits only behind the few who are through.
 type Hasher struct {
 	cost     HashCost
+	gate     chan struct{} // nil for a known client
 	slots    chan struct{}
-	patience time.Duration // for a slot
+	patience time.Duration // for both
 }
 
-// NewHasher returns a Hasher that works on at most atOnce passwords, and gives up
-// on one that has waited for patience.
+// NewHasher returns a Hasher for strangers that works on at most atOnce passwords,
+// and gives up on one that has waited for patience.
 func NewHasher(cost HashCost, atOnce int, patience time.Duration) *Hasher {
-	return &Hasher{cost: cost, slots: make(chan struct{}, atOnce), patience: patience}
+	return &Hasher{cost: cost, gate: make(chan struct{}, atOnce), slots: make(chan struct{}, atOnce), patience: patience}
+}
+
+// forKnown returns a Hasher with the same slots and no gate.
+func (h *Hasher) forKnown() *Hasher {
+	return &Hasher{cost: h.cost, slots: h.slots, patience: h.patience}
+}
+
+// acquire takes a place in a semaphore, unless ctx ends first.
+func acquire(ctx context.Context, semaphore chan struct{}) error {
+	select {
+	case semaphore <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 func (h *Hasher) derive(ctx context.Context, password string, salt []byte, cost HashCost) ([]byte, error) {
-	select {
-	case h.slots <- struct{}{}:
-		defer func() { <-h.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(h.patience):
-		return nil, fault.Unavailable.Errorf("too many passwords are being checked; try again")
+	ctx, cancel := context.WithTimeoutCause(ctx, h.patience, errBusy)
+	defer cancel()
+	if h.gate != nil {
+		if err := acquire(ctx, h.gate); err != nil {
+			return nil, err
+		}
+		defer func() { <-h.gate }()
 	}
+	if err := acquire(ctx, h.slots); err != nil {
+		return nil, err
+	}
+	defer func() { <-h.slots }()
 	return argon2.IDKey(norm.NFC.Bytes([]byte(password)), salt, cost.Passes, cost.Kibibytes, cost.Lanes, hashBytes), nil
 }
 
@@ -94,4 +117,7 @@ func (h *Hasher) matches(ctx context.Context, password, stored string) (bool, er
 	return err == nil && subtle.ConstantTimeCompare(got, want) == 1, err
 }
 
-var errBadHash = errors.New("a stored password is not an argon2id hash")
+var (
+	errBadHash = errors.New("a stored password is not an argon2id hash")
+	errBusy    = fault.Unavailable.Errorf("too many passwords are being checked; try again")
+)
