@@ -197,7 +197,7 @@ func TestPostgresSettingsInPlaceOfAURL(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "postgres")
 	s.start().join("ada")
-	s.config.db = f("host=127.0.0.1 port=%s dbname=postgres user=%s password='a secret' sslmode=disable", postgres.port, s.role)
+	s.config.db = f("host=127.0.0.1 port=%s dbname=postgres user=%s password = 'a secret' sslmode=disable", postgres.port, s.role)
 	s.start().guest().logIn("ada")
 	s.config.db += " port=none"
 	s.wantRefusal("invalid port")

@@ -19,6 +19,9 @@ const pooledLife = time.Second
 
 func openPostgres(ctx context.Context, settings string) (*Store, error) {
 	config, err := pgx.ParseConfig(settings)
+	if malformed, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+		malformed.ConnString = "-db" // pgx hides only some spellings of a password
+	}
 	if err != nil {
 		return nil, err
 	}
