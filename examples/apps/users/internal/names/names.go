@@ -99,11 +99,15 @@ var lookAlikes = map[rune]string{
 	'x': "\u0445\u03c7", 'y': "\u0443\u04af\u03c5", 'z': "\u03b6",
 }
 
+// hiddenDots drops a combining dot that lands where i and j have their own.
+var hiddenDots = strings.NewReplacer("i\u0307", "i", "\u0131\u0307", "i", "j\u0307", "j", "\u0237\u0307", "j")
+
 // Skeleton makes usernames equal that a reader would take for each other: those
 // that differ by invisible characters, and a Latin name and its double in
 // Cyrillic or Greek letters. No new name may have the skeleton of another.
 func Skeleton(username string) string {
-	return norm.NFC.String(strings.Map(skeletonRune, norm.NFD.String(Fold(username))))
+	letters := strings.Map(skeletonRune, norm.NFD.String(Fold(username)))
+	return norm.NFC.String(hiddenDots.Replace(letters))
 }
 
 func skeletonRune(r rune) rune {

@@ -59,6 +59,7 @@ func TestStoredSkeletons(t *testing.T) {
 	for name, want := range map[string]string{
 		"Ada": "ada", "ada\ufe0f": "ada", "\u0430\u0501\u0430": "ada", "\u0251d\u0251": "ada", "\u0392\u039f\u0392": "bob",
 		"Zoë": "zoë", "\u0451": "ë", "Борис": "бopиc", "山田": "山田",
+		"ali\u0307ce": "alice", "al\u0131\u0307ce": "alice", "j\u0307o": "jo", "Işık": "işık", "Żak": "żak",
 	} {
 		if got := Skeleton(name); got != want {
 			t.Errorf("%+q has the skeleton %+q, want %+q", name, got, want)
