@@ -38,7 +38,8 @@ const (
 // value only in place of that ticket. A write in between deletes the ticket.
 //
 // A server that restarts from a snapshot, or a replica that takes over, may hold
-// entries that were deleted since. No such entry is believed, because:
+// entries that were deleted since. redisfilter cannot tell: it watches only its own
+// shards, which a logout or a block never writes. No such entry is believed, because:
 //
 //   - A record leaves stale_keys only after one script has deleted its keys and
 //     put a new serial in the mark. The database keeps that serial too.
