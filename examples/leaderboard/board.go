@@ -89,7 +89,7 @@ func load(o options) (*board, error) {
 
 // readScore returns a row's number, or its time in seconds.
 func readScore(row table.Row) (score float64, isClock bool, err error) {
-	score, err = row.Amount(scoreColumn)
+	score, err = row.Float(scoreColumn)
 	if err == nil {
 		return score, false, nil
 	}

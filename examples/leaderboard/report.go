@@ -5,7 +5,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/marrow/marrow/examples/internal/table"
+	"github.com/marrow/marrow/examples/internal/text"
 )
 
 const (
@@ -24,7 +24,7 @@ func (b *board) printTop(w io.Writer, player string) {
 	if b.lowest {
 		first = "lowest"
 	}
-	fmt.Fprintf(w, "Top %d of %d by %s, %s first\n", min(top, b.set.Len()), b.set.Len(), table.Printable(b.column), first)
+	fmt.Fprintf(w, "Top %d of %d by %s, %s first\n", min(top, b.set.Len()), b.set.Len(), text.Printable(b.column), first)
 	b.printRows(w, 0, top, player)
 	if _, score, ok := b.set.At(b.set.Len() - 1 - top); ok {
 		if rank, sharing := b.standing(score); rank <= top {
@@ -36,7 +36,7 @@ func (b *board) printTop(w io.Writer, player string) {
 func (b *board) printPlayer(w io.Writer, player string) {
 	score, _ := b.set.Score(player)
 	rank, sharing := b.standing(score)
-	fmt.Fprintf(w, "\n%s has rank %d of %d", table.Printable(player), rank, b.set.Len())
+	fmt.Fprintf(w, "\n%s has rank %d of %d", text.Printable(player), rank, b.set.Len())
 	if sharing > 1 {
 		fmt.Fprintf(w, ", in a tie of %d", sharing)
 	}
@@ -58,6 +58,6 @@ func (b *board) printRows(w io.Writer, from, to int, marked string) {
 			mark = '>'
 		}
 		rank, _ := b.standing(score)
-		fmt.Fprintf(w, "%c %*d  %*s  %s\n", mark, rankWidth, rank, scoreWidth, b.format(score), table.Printable(player))
+		fmt.Fprintf(w, "%c %*d  %*s  %s\n", mark, rankWidth, rank, scoreWidth, b.format(score), text.Printable(player))
 	}
 }

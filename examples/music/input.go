@@ -5,8 +5,10 @@ import (
 	_ "embed"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/marrow/marrow/examples/internal/table"
 	"github.com/marrow/marrow/recommend"
@@ -164,7 +166,7 @@ func readNames(o options, ratings []rating) (map[string]string, error) {
 	if o.names == "" {
 		return names, nil
 	}
-	format := table.Format{Chosen: o.nameColumns, Flag: "-name-columns", Latin1: true, Columns: []table.Column{
+	format := table.Format{Chosen: o.nameColumns, Flag: "-name-columns", Rewrite: decodeMovieLens, Columns: []table.Column{
 		{Names: songIDs + " id artistid song"},
 		{Names: "name " + songTitles + " song track movie artistname artist label", Kind: table.Name, MayBeEmpty: true},
 	}}
@@ -176,4 +178,18 @@ func readNames(o options, ratings []rating) (map[string]string, error) {
 		err = fmt.Errorf("%s: names none of the rated songs; choose its columns of song and name with -name-columns", o.names)
 	}
 	return names, err
+}
+
+var movieLensRow = regexp.MustCompile(`^\d+(\||::)`)
+
+// decodeMovieLens turns a title from MovieLens 100K or 1M, which are in Latin-1, into UTF-8.
+func decodeMovieLens(line string) string {
+	if utf8.ValidString(line) || !movieLensRow.MatchString(line) {
+		return line
+	}
+	runes := make([]rune, len(line))
+	for i := range runes {
+		runes[i] = rune(line[i])
+	}
+	return string(runes)
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/marrow/marrow/examples/internal/table"
+	"github.com/marrow/marrow/examples/internal/text"
 	"github.com/marrow/marrow/recommend"
 )
 
@@ -20,7 +20,7 @@ type report struct {
 	names  map[string]string
 }
 
-func (r report) song(id string) string { return table.Printable(cmp.Or(r.names[id], id)) }
+func (r report) song(id string) string { return text.Printable(cmp.Or(r.names[id], id)) }
 
 // print writes all that the model says of one user, by default the first, and
 // of one song, by default that user's favourite. The user must have ratings.
@@ -37,8 +37,8 @@ func (r report) print(user, song string) {
 	}
 	fmt.Fprintf(r.w, "Ratings: %d. Listeners: %d. Songs: %d.\n", r.m.Len(), len(users), len(songs))
 
-	name := table.Printable(user)
-	r.neighbors("Listeners most like "+name, r.m.SimilarUsers(user, shown), table.Printable)
+	name := text.Printable(user)
+	r.neighbors("Listeners most like "+name, r.m.SimilarUsers(user, shown), text.Printable)
 	song = cmp.Or(song, favourite.Song)
 	r.neighbors(fmt.Sprintf("Songs most like %s (%s: %s)", r.song(song), name, r.m.Score(user, song)),
 		r.m.SimilarSongs(song, shown), r.song)
@@ -48,7 +48,7 @@ func (r report) print(user, song string) {
 	for i, pick := range picks {
 		fmt.Fprintf(r.w, "  %d. %s (%.2f)\n", i+1, r.song(pick.Song), pick.Value)
 		fromUsers, fromSongs := r.picker.Explain(user, pick.Song)
-		r.reasons("similar listeners", fromUsers, table.Printable)
+		r.reasons("similar listeners", fromUsers, text.Printable)
 		r.reasons("near your songs", fromSongs, r.song)
 	}
 }

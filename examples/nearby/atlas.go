@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/marrow/marrow/examples/internal/table"
+	"github.com/marrow/marrow/examples/internal/text"
 	"github.com/marrow/marrow/geohash"
 	"github.com/marrow/marrow/geohash/geoset"
 )
@@ -19,7 +20,7 @@ import (
 //go:embed places.csv
 var sample string
 
-// Indexes into placeColumns.
+// Indexes into the columns of placeFormat.
 const (
 	name = iota
 	latitude
@@ -29,13 +30,14 @@ const (
 	asciiName
 )
 
-var placeColumns = []table.Column{
-	name:       {Names: "name placename stopname stationname station airport cityname city place town location title label", Kind: table.Name},
-	latitude:   {Names: "latitude lat latitudedeg decimallatitude stoplat y", Kind: table.Number, MustBeNamed: true},
-	longitude:  {Names: "longitude lon lng long longitudedeg decimallongitude stoplon x", Kind: table.Number, MustBeNamed: true},
-	country:    {Names: "countrycode country", Optional: true},
-	population: {Names: "population pop", Optional: true},
-	asciiName:  {Names: "asciiname cityascii", Optional: true},
+var placeFormat = table.Format{
+	Columns: []table.Column{
+		name:      {Names: "name placename stopname stationname station airport cityname city place town location title label", Kind: table.Name},
+		latitude:  {Names: "latitude lat latitudedeg decimallatitude stoplat y", Kind: table.Coordinate},
+		longitude: {Names: "longitude lon lng long longitudedeg decimallongitude stoplon x", Kind: table.Coordinate},
+	},
+	Optional: []table.Column{{Names: "countrycode country"}, {Names: "population pop"}, {Names: "asciiname cityascii"}},
+	Order:    placeOrder,
 }
 
 // inDoubt matches a row, with tabs between its fields, in which the second and
@@ -51,13 +53,13 @@ func placeOrder(first []string) []int {
 	hasID := len(first) > 3 && isID(first[0]) && strings.ContainsFunc(first[1], unicode.IsLetter)
 	switch {
 	case hasID && len(first) == geoNamesFields:
-		return []int{name: 1, latitude: 4, longitude: 5, country: 8, population: 14, asciiName: 2}
+		return []int{name: 2, latitude: 5, longitude: 6, country: 9, population: 15, asciiName: 3}
 	case hasID:
-		return []int{name: 1, latitude: 2, longitude: 3, country: 4, population: 5}
+		return []int{name: 2, latitude: 3, longitude: 4, country: 5, population: 6}
 	case inDoubt.MatchString(strings.Join(first, "\t")):
 		return nil
 	}
-	return []int{name: 0, latitude: 1, longitude: 2}
+	return []int{name: 1, latitude: 2, longitude: 3}
 }
 
 // isID is true of "490", "P17" and "CDG", but not of a name such as "Paris".
@@ -77,7 +79,8 @@ type atlas struct {
 }
 
 func readAtlas(path, columns string) (*atlas, error) {
-	format := table.Format{Columns: placeColumns, Chosen: columns, Order: placeOrder}
+	format := placeFormat
+	format.Chosen = columns
 	a := new(atlas)
 	switch {
 	case path == "":
@@ -147,7 +150,7 @@ func (a *atlas) describe(i int) string {
 		label += ", " + country
 	}
 	p, _ := a.index.Get(i)
-	return fmt.Sprintf("%s (%s)", table.Printable(label), coordinates(p))
+	return fmt.Sprintf("%s (%s)", text.Printable(label), coordinates(p))
 }
 
 func coordinates(p geohash.Point) string {

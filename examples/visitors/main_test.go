@@ -212,25 +212,25 @@ func TestBadInputIsNamed(t *testing.T) {
 		`{"ip": "192.0.2.1"`:              "not valid JSON",
 		`{"logger":"http.log.error.log0","ts":1703373474,"request":{"remote_ip":"192.0.2.1"}}`: "this line is from Caddy's error log",
 		"192.0.2.1,GET": "not Common or Combined",
-		strings.ReplaceAll(good+good, "\n", "\r"):     "the lines end in a bare CR",
-		strings.Replace(good, " - -", "", 1):          "want a visitor and two more",
-		on(1, "192.0.2.7 192.0.2.1"):                  "the line must start with its one visitor",
-		on(1, "-"):                                    `"-" is neither`,
-		on(1, "\x1b[2J"):                              `"\x1b[2J" is neither`,
-		line("a", "31/Feb/2026:12:00:00 +0000"):       `"31/Feb/2026:12:00:00 +0000" is not a time`,
-		line("a", "01/Mar/2026:12:00:00"):             `"01/Mar/2026:12:00:00" is not a time`,
-		line("a", "01/Mar/0026:12:00:00 +0000"):       `"01/Mar/0026:12:00:00 +0000" is not a time`,
-		strings.Replace(good, " 12\n", "", 1):         "the request is not followed",
-		strings.Replace(good, `" 200`, `\" 200`, 1):   "the request is not followed",
-		"a\x00 \x00-\x00":                             "this is not plain text",
-		gzipped(t, good):                              "this is gzip data",
-		strings.Repeat("x", maxLineBytes+1) + "\r\na": "the line is longer than 1 MiB",
+		strings.ReplaceAll(good+good, "\n", "\r"):   "the lines end in a bare CR",
+		strings.Replace(good, " - -", "", 1):        "want a visitor and two more",
+		on(1, "192.0.2.7 192.0.2.1"):                "the line must start with its one visitor",
+		on(1, "-"):                                  `"-" is neither`,
+		on(1, "\x1b[2J"):                            `"\x1b[2J" is neither`,
+		line("a", "31/Feb/2026:12:00:00 +0000"):     `"31/Feb/2026:12:00:00 +0000" is not a time`,
+		line("a", "01/Mar/2026:12:00:00"):           `"01/Mar/2026:12:00:00" is not a time`,
+		line("a", "01/Mar/0026:12:00:00 +0000"):     `"01/Mar/0026:12:00:00 +0000" is not a time`,
+		strings.Replace(good, " 12\n", "", 1):       "the request is not followed",
+		strings.Replace(good, `" 200`, `\" 200`, 1): "the request is not followed",
+		"a\x00 \x00-\x00":                           "this is not plain text",
+		gzipped(t, good):                            "this is gzip data",
+		strings.Repeat("x", 2<<20+1) + "\r\na":      "the line is longer than 1 MiB",
 	} {
 		path := write(t, "access.log", good+"\r\n"+bad)
 		refused(options{files: []string{path}}, path+":3: "+cause)
 	}
 	whole := gzipped(t, sample)
-	refused(options{files: []string{write(t, "cut.gz", whole[:len(whole)/2])}, skipBad: true}, "cut.gz: cannot be read to its end")
+	refused(options{files: []string{write(t, "cut.gz", whole[:len(whole)/2])}, skipBad: true}, "cut.gz:1: cannot be read to its end")
 	refused(options{files: []string{write(t, "plain.gz", good)}}, "plain.gz: not a gzip file")
 	refused(options{files: []string{write(t, "empty", "\n")}}, "no log entries in")
 	refused(options{files: []string{write(t, "junk", "junk")}, skipBad: true}, "junk:1: not Common")

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"strings"
-)
 
-const maxLineBytes = 1 << 20
+	"github.com/marrow/marrow/examples/internal/text"
+)
 
 // A logReader hands the entries of logs to visit.
 type logReader struct {
@@ -22,32 +20,18 @@ type logReader struct {
 	firstBad error
 }
 
-func (l *logReader) readFile(path string) (err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		if strings.HasPrefix(path, "-") {
-			return fmt.Errorf("%w; flags go before the files", err)
-		}
-		return err
+func (l *logReader) readFile(path string) error {
+	err := text.ReadFile(path, func(r io.Reader) error { return l.read(path, r) })
+	if errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(path, "-") {
+		return fmt.Errorf("%w; flags go before the files", err)
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	var r io.Reader = file
-	if strings.HasSuffix(strings.ToLower(path), ".gz") {
-		r, err = gzip.NewReader(file)
-		if err != nil {
-			return fmt.Errorf("%s: not a gzip file: %w", path, err)
-		}
-	}
-	return l.read(path, r)
+	return err
 }
 
 func (l *logReader) read(name string, r io.Reader) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
-	number := 0
-	for lines.Scan() && lines.Err() == nil { // a failed read leaves half a line
-		number++
-		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\ufeff"))
+	lines := text.NewLines(r)
+	for lines.Scan() {
+		line := strings.TrimSpace(lines.Text())
 		if line == "" {
 			continue
 		}
@@ -58,16 +42,13 @@ func (l *logReader) read(name string, r io.Reader) error {
 			}
 		case l.skipBad:
 			l.bad++
-			l.firstBad = cmp.Or(l.firstBad, fmt.Errorf("%s:%d: %w", name, number, err))
+			l.firstBad = cmp.Or(l.firstBad, fmt.Errorf("%s:%d: %w", name, lines.Number, err))
 		default:
-			return fmt.Errorf("%s:%d: %w (-skip-bad passes over such lines)", name, number, err)
+			return fmt.Errorf("%s:%d: %w (-skip-bad passes over such lines)", name, lines.Number, err)
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is longer than 1 MiB", name, number+1)
-	case err != nil:
-		return fmt.Errorf("%s: cannot be read to its end: %w", name, err)
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("%s:%d: %w", name, lines.Number, err)
 	}
 	return nil
 }

@@ -106,9 +106,10 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 		"1,2\n3,4,5\n":                                  "f:1: the score is missing",
 		"a,x,1\nb,,2\n":                                 "f:2: the song is missing",
 		"a,x,1\nb,y,4,5\n":                              "f:2: 4 fields where the first row has 3",
+		"a\tx\t1\nb\ty\t4\t5\n":                         "f:2: 4 fields where the first row has 3",
 		"a,x,1\nb,y,4.5\n":                              "is not a whole number",
 		"a,x,1\nb,y,NaN\n":                              "is not a number",
-		"a,x,1\nb,y,1e300\n":                            "is out of range",
+		"a,x,1\nb,y,1e300\n":                            "of up to 15 digits",
 		"a\tx\t1,234\n":                                 "thousands separator",
 		"a;x;1.000\n":                                   "thousands separator",
 		"a,x,1\nb,\"y,2\nc,z,3\n":                       "f:2: a quote is never closed",
@@ -140,6 +141,7 @@ func TestChosenColumns(t *testing.T) {
 		{"3,2,4", bare, "f:1: the score is missing"},
 		{"0,1,2", bare, "position from 1"},
 		{"3,00,1", bare, "position from 1"},
+		{"1,2,3", "a,x,1\nb,x,1\nc,x,1\nuser,song,score\nv,x,1\n", "f:4: this looks like a header"},
 		{"1,1,2", bare, "all different"},
 		{"1,2", bare, "one name or position for each column"},
 	} {
@@ -163,26 +165,16 @@ func TestPositionsSettleThatARowIsData(t *testing.T) {
 	}
 }
 
-func TestPlainFiles(t *testing.T) {
-	f := Format{Columns: []Column{{Names: "name"}, {Names: "size", Kind: Number}}, Plain: true}
-	for _, text := range []string{"# made up\na  1\n% more\n b 2\n", "# n\tsize\tname\n8\t1\ta\n9\t2\tb\n", "a,1\n# the \"rest\nb,2,x\n"} {
-		if got := read(f, text); got != "a|1|b|2" {
-			t.Errorf("%q: %s", text, got)
-		}
-	}
-}
-
-func TestSpreadsheetErrorsAreNotComments(t *testing.T) {
-	f := Format{Columns: []Column{{Names: "size", Kind: Number}, {Names: "count", Kind: Number}}, Plain: true}
-	visit := func(r Row) error {
-		_, err := r.Int(0)
-		return err
-	}
-	for _, cell := range []string{"#DIV/0!", "#N/A", "#NAME?", "#REF!", "####"} {
-		want := fmt.Sprintf("f:4: the size %q is not a number", cell)
-		text := "#NOTE! 1,2\n####\n1\t2\n" + cell + "\t3\n"
-		if err := f.Read("f", strings.NewReader(text), visit); err == nil || err.Error() != want {
-			t.Errorf("got %v, want %s", err, want)
+func TestACoordinateHasNoThousands(t *testing.T) {
+	f := Format{Columns: []Column{{Names: "name"}, {Names: "lat", Kind: Coordinate}}}
+	for _, text := range []string{"a\t48,881\n", "a;48.881\n", "a,\"48,881\"\n"} {
+		var lat float64
+		err := f.Read("f", strings.NewReader(text), func(r Row) (err error) {
+			lat, err = r.Float(1)
+			return err
+		})
+		if lat != 48.881 || err != nil {
+			t.Errorf("%q: read %v, error %v", text, lat, err)
 		}
 	}
 }
@@ -200,10 +192,10 @@ func TestReadFileUnpacks(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add("Title\nuser;song;score\n\"a\";\"b\nc\";4,0\r\n", "", false)
-	f.Add("# a\n1\t\"x\t2\n", "3,2,1", true)
-	f.Fuzz(func(t *testing.T, text, chosen string, plain bool) {
-		format := Format{Columns: ratings.Columns, Chosen: chosen, Plain: plain, Latin1: plain}
+	f.Add("Title\nuser;song;score\n\"a\";\"b\nc\";4,0\r\n", "")
+	f.Add("# a\n1\t\"x\t2\n", "3,2,1")
+	f.Fuzz(func(t *testing.T, text, chosen string) {
+		format := Format{Columns: ratings.Columns, Chosen: chosen}
 		var out []string
 		err := format.Read("f", strings.NewReader(text), collect(&out))
 		if err == nil && len(out) == 0 || err != nil && !strings.HasPrefix(err.Error(), "f:") {

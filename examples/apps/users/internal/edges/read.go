@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/marrow/marrow/examples/internal/table"
+	"github.com/marrow/marrow/examples/internal/text"
 )
 
 const (
@@ -16,12 +17,15 @@ const (
 	maxEdges = 100_000_000
 )
 
-var columns = []table.Column{
-	{Kind: table.Number, Names: "user userid user1 userid1 user1id usera fromuserid fromuser fromid fromnodeid from " +
-		"sourceid source src node1 id1 followerid follower requesterid senderid"},
-	{Kind: table.Number, Names: "friend friendid frienduserid user2 userid2 user2id userb touserid touser toid tonodeid to " +
-		"targetid target dst node2 id2 followeeid followee followedid addresseeid receiverid"},
-}
+// What a header may call the two ids.
+const (
+	userNames = "user userid user1 userid1 user1id usera fromuserid fromuser fromid fromnodeid from " +
+		"sourceid source src node1 id1 followerid follower requesterid senderid"
+	friendNames = "friend friendid frienduserid user2 userid2 user2id userb touserid touser toid tonodeid to " +
+		"targetid target dst node2 id2 followeeid followee followedid addresseeid receiverid"
+)
+
+var columns = []table.Column{{Names: userNames, Kind: table.Number}, {Names: friendNames, Kind: table.Number}}
 
 // An Edge is a friendship between two ids.
 type Edge struct{ A, B int64 }
@@ -44,7 +48,8 @@ type File struct {
 // Read reads a file. chosen is the value of the -columns flag.
 func Read(ctx context.Context, path, chosen string) (File, error) {
 	var f File
-	format := table.Format{Columns: columns, Chosen: chosen, Plain: true}
+	format := table.Format{Columns: columns, Chosen: chosen, Ragged: true}
+	format.Rewrite = func(line string) string { return fromEdgeList(line, chosen) }
 	err := format.ReadFile(path, func(row table.Row) error { return cmp.Or(f.add(row), ctx.Err()) })
 	if err != nil {
 		return File{}, err
@@ -86,9 +91,8 @@ func readID(row table.Row, column int) (int64, error) {
 }
 
 func describeColumn(row table.Row, column int) string {
-	text := fmt.Sprintf("column %d", row.Position(column))
 	if heading := row.Heading(column); heading != "" {
-		text += " (" + table.Printable(heading) + ")"
+		return fmt.Sprintf("column %d (%s)", row.Position(column), text.Printable(heading))
 	}
-	return text
+	return fmt.Sprintf("column %d", row.Position(column))
 }
