@@ -21,21 +21,23 @@
 // when [Recommender.Changed] passes about 0.1. [Recommender.WriteTo] and [Load] carry
 // the vectors over a restart.
 //
-// A deleted user loses their vote at once, and no id is kept here. Their vector, and what
-// they taught about songs with many listeners, stay until the next training.
+// A deleted user loses their vote at once, is named in no explanation and is left out of
+// every later save. Their id is not kept. What they taught about songs with many listeners
+// stays until the next training, and so do, in memory only, their vector and a hash of the id.
 //
 // Outliers, as package recommend defines them, get recommendations but teach nothing.
 //
 // # Cost
 //
 // A vector takes 4 bytes for each factor, 512 by default, and a song's a quarter more.
-// Training takes time in proportion to ratings × factors + (users + songs) × factors², and a recommendation at
-// most to songs × factors, besides the search for the nearest users.
+// Training takes time in proportion to ratings × factors + (users + songs) × factors², and
+// a recommendation at most to songs × factors, besides the search for the nearest users.
 //
 // A Recommender is safe for concurrent use.
 //
 // # Implementation
 //
-// Under recommend/internal, als has the loss, the training and the stored form, and linalg
-// the solver and its kernels.
+// recommender.go ranks and explains, and follow.go keeps the vectors in step with the model.
+// Under recommend/internal, als has the loss, the training and the stored form, linalg the
+// solver and its kernels, and fingerprint the hash of an id.
 package factors

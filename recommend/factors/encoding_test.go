@@ -13,6 +13,7 @@ import (
 	"github.com/marrow/marrow/internal/envelope"
 	"github.com/marrow/marrow/internal/testkit"
 	"github.com/marrow/marrow/recommend"
+	"github.com/marrow/marrow/recommend/internal/linalg"
 )
 
 func saved(r io.WriterTo) []byte {
@@ -75,7 +76,9 @@ func TestLoadForAChangedModel(t *testing.T) {
 	}
 	loaded := testkit.Must(Load(strangers, bytes.NewReader(data)))
 	same(t, "changes since", 0.5, loaded.Changed())
-	same(t, "the longest vector", 0, slices.Max(loaded.view.coarse.Norms))
+	for _, song := range loaded.songs.byID {
+		same(t, "the length of a stranger's vector", 0, linalg.Norm(song.Vector))
+	}
 }
 
 func TestPointersServeAsIDsButAreNotSaved(t *testing.T) {

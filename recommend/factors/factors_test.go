@@ -114,12 +114,11 @@ func TestTrainingMinimisesTheLoss(t *testing.T) {
 		meanSquare += raw(each.Score) * raw(each.Score) / n
 	}
 	c := (1 + 0.5*n/1000) * (1 + 2*math.Sqrt(n/gI/gU))
-	vector := func(s *als.Side[int], key int) []float32 { return s.Vectors.Row(s.Find([]int{key})[0]) }
 
 	gradients := map[[3]int]float64{} // by side, key and factor
 	for user, nU := range userLens {
 		for song, nI := range songLens {
-			x, y := vector(&r.trained.Users, user), vector(&r.trained.Songs, song)
+			x, y := r.users.byID[r.model.UserKeys.IDs[user]].Vector, r.songs.byID[r.model.SongKeys.IDs[song]].Vector
 			weight, miss := math.Pow(nI/gI, 0.25), -raw(m.Score(user, song))/math.Sqrt(meanSquare)
 			if miss != 0 {
 				weight += 2 * math.Sqrt(n/gI/nU)
@@ -222,7 +221,7 @@ func TestSharesOfOwnSongs(t *testing.T) {
 				e.Terms[i].Target = 0
 			}
 		}
-		want := linalg.Dot(solver.FromZero(r.trained.SongGram, 40), r.view.songs[ids[pick]].vector)
+		want := linalg.Dot(solver.FromZero(r.trained.SongGram, 40), r.songs.byID[ids[pick]].Vector)
 		if math.Abs(reason.Value-float64(want)) > 1e-3 {
 			t.Errorf("%+v: want the value %v", reason, want)
 		}

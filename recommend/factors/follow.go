@@ -3,155 +3,203 @@ package factors
 import (
 	"slices"
 
+	"github.com/marrow/marrow/recommend/internal/als"
+	"github.com/marrow/marrow/recommend/internal/fingerprint"
 	"github.com/marrow/marrow/recommend/internal/linalg"
 	"github.com/marrow/marrow/recommend/internal/matrix"
 	"github.com/marrow/marrow/recommend/internal/store"
 )
 
-// A view has the vectors by the model's ids, as they are in one epoch of it.
-// A nil vector stands for zeros.
-type view struct {
-	epoch, edits uint64 // the model's, when the view last caught up
-	users        [][]float32
-	songs        []song
-	coarse       linalg.Coarse // the songs' vectors again
+// A side is the records of all users, or of all songs.
+//
+// Invariants:
+//   - trained has the records of the training, and never gains or loses one.
+//   - byID has a record for each id that the model had given out at the last catchUp: the
+//     trained one if there is one, and otherwise one that starts empty.
+type side struct {
+	trained map[fingerprint.Print]*als.Record
+	byID    []*als.Record
 }
 
-type song struct {
-	vector    []float32
-	listeners uint32 // when the vector was solved
-	dueAt     uint32 // the song's count of edits at which it is out of date
-}
-
-// setSong records a vector that was right when the song's count of edits was as given.
-func (v *view) setSong(s int, vector []float32, listeners, edits uint32) {
-	v.songs[s] = song{vector, listeners, edits + 1 + listeners/8}
-	v.coarse.Set(s, vector)
-}
-
-// catchUp brings the view up to every write that came before the call.
-func (r *Recommender[U, S]) catchUp() {
-	if r.upToDate() {
-		return
+func newSide(records []als.Record) side {
+	s := side{trained: make(map[fingerprint.Print]*als.Record, len(records))}
+	for i := range records {
+		s.trained[records[i].Print] = &records[i]
 	}
+	return s
+}
+
+// appendRecord extends byID by the next id, and returns its record.
+func appendRecord[T comparable](s *side, now *matrix.Side, keys []T) *als.Record {
+	id := len(s.byID)
+	var record *als.Record
+	if now.Vectors[id].Len() > 0 { // an unused id has the zero key, which may be another's
+		p, _ := fingerprint.Of(keys[id])
+		record = s.trained[p]
+	}
+	if record == nil {
+		record = new(als.Record)
+	}
+	s.byID = append(s.byID, record)
+	return record
+}
+
+// outdated reports whether more than an eighth of the scores behind a record have changed.
+// That is so of an empty record, and of one whose owner was forgotten and has come back.
+func outdated(record *als.Record, now matrix.Counts) bool {
+	return now.Edits-record.Edits > record.Scores/8
+}
+
+// obsolete reports whether a record has missed more edits than its owner now has scores.
+// That is so of every owner who was forgotten, even if their key has come back since.
+func obsolete(record *als.Record, now *matrix.Side, id uint32) bool {
+	return now.Counts[id].Edits-record.Edits > uint32(now.Vectors[id].Len())
+}
+
+// readLock takes both read locks. The records then go by the model's present ids, and have
+// seen every write that came before the call. Songs that came later may lack one.
+func (r *Recommender[U, S]) readLock() {
+	r.mu.RLock()
+	r.model.RLock()
+	for edits := r.model.Edits; r.edits < edits || r.epoch != r.model.Epoch; {
+		r.readUnlock()
+		r.catchUp()
+		r.mu.RLock()
+		r.model.RLock()
+	}
+}
+
+func (r *Recommender[U, S]) readUnlock() {
+	r.model.RUnlock()
+	r.mu.RUnlock()
+}
+
+// catchUp finds a record for each new id, and solves for the songs that are outdated.
+func (r *Recommender[U, S]) catchUp() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	m, v := r.model, &r.view
+	m := r.model
 	m.Read(func(lease *store.Lease) bool {
-		if v.epoch != m.Epoch {
-			*v = view{epoch: m.Epoch}
-		}
 		edits := m.Edits
-		edited, known := m.EditedSince(v.edits)
-		if !known || len(v.songs) == 0 {
-			edited = make([]uint32, len(m.Songs.Vectors)) // any may be
+		edited, known := m.EditedSince(r.edits)
+		if !known || r.epoch != m.Epoch || r.edits == 0 {
+			edited = make([]uint32, len(m.Songs.Vectors)) // any song may have been
 			for s := range edited {
 				edited[s] = uint32(s)
 			}
 		}
-		r.findNewIDs(lease)
-		newUsers := map[uint32][]float32{}
+		if !r.findNewIDs(lease) {
+			return false
+		}
 		for _, s := range edited {
-			if !lease.Void() && int32(m.Songs.Counts[s].Edits-v.songs[s].dueAt) >= 0 {
-				r.solveSong(lease, int(s), newUsers)
+			if m.Songs.Vectors[s].Len() > 0 && outdated(r.songs.byID[s], m.Songs.Counts[s]) {
+				r.solveSong(lease, s)
+			}
+			if lease.Void() {
+				return false
 			}
 		}
-		v.edits = edits
-		return !lease.Void()
+		r.edits = edits
+		return true
 	})
 }
 
-func (r *Recommender[U, S]) upToDate() bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	r.model.RLock()
-	defer r.model.RUnlock()
-	return r.view.edits == r.model.Edits && r.view.epoch == r.model.Epoch
-}
-
-// findNewIDs extends the view by the ids that the model has given out. An unused id has
-// the zero key and may find that key's vector, but with no scores it is never read.
-func (r *Recommender[U, S]) findNewIDs(lease *store.Lease) {
-	m, v := r.model, &r.view
-	userKeys := slices.Clone(m.UserKeys.ByID[len(v.users):])
-	songKeys := slices.Clone(m.SongKeys.ByID[len(v.songs):])
-	var userRows, songRows []int
-	lease.Unlocked(func() {
-		userRows, songRows = r.trained.Users.Find(userKeys), r.trained.Songs.Find(songKeys)
-		v.coarse.Width = r.trained.Songs.Vectors.Width
-		v.coarse.Grow(len(songRows))
-	})
-	for _, row := range userRows {
-		v.users = append(v.users, nil)
-		if row >= 0 {
-			v.users[len(v.users)-1] = r.trained.Users.Vectors.Row(row)
-		}
+// findNewIDs extends both sides by the ids that the model has given out, which after a
+// renumbering are all of them. It returns false if the lease became void.
+func (r *Recommender[U, S]) findNewIDs(lease *store.Lease) bool {
+	m := r.model
+	if r.epoch != m.Epoch || len(r.songs.byID) == 0 {
+		r.epoch, r.edits = m.Epoch, 0
+		r.users.byID, r.songs.byID = nil, nil
+		r.coarse = linalg.Coarse{Width: r.trained.SongGram.Width}
 	}
-	for _, row := range songRows {
+	users, songs := len(m.Users.Vectors), len(m.Songs.Vectors)
+	r.coarse.Grow(songs)
+	for len(r.users.byID) < users && !lease.Void() {
+		appendRecord(&r.users, &m.Users, m.UserKeys.ByID)
 		lease.Yield()
-		if lease.Void() {
-			return
-		}
-		s := len(v.songs)
-		edits := m.Songs.Counts[s].Edits
-		v.songs = append(v.songs, song{dueAt: edits})
-		if row >= 0 { // it has had at least as many edits since training as listeners came or went
-			then, now := r.trained.Listeners[row], uint32(m.Songs.Vectors[s].Len())
-			v.setSong(s, r.trained.Songs.Vectors.Row(row), then, edits-(max(then, now)-min(then, now)))
-		}
 	}
-}
-
-// solveSong gives song s the vector that suits its present listeners. Those who have
-// no trained vector get one from their scores, which is remembered in newUsers.
-func (r *Recommender[U, S]) solveSong(lease *store.Lease, s int, newUsers map[uint32][]float32) {
-	m, v := r.model, &r.view
-	edits, limit := m.Songs.Counts[s].Edits, m.OutlierLen()
-	listeners := slices.DeleteFunc(slices.Collect(m.Songs.Vectors[s].All()), func(e matrix.Entry) bool {
-		return m.Users.Vectors[e.ID()].Len() > limit
-	})
-	if len(listeners) == 0 {
-		v.setSong(s, nil, 0, edits)
+	for s := len(r.songs.byID); s < songs && !lease.Void(); s++ {
+		song := appendRecord(&r.songs, &m.Songs, m.SongKeys.ByID)
+		r.coarse.Set(s, song.Vector)
 		lease.Yield()
-		return
 	}
-	var solver linalg.Solver
-	e := &solver.Equations[0]
-	r.trained.Weights.BeginSong(e, len(listeners))
-	for _, rating := range listeners {
-		u := rating.ID()
-		x := newUsers[u]
-		if int(u) < len(v.users) && v.users[u] != nil {
-			x = v.users[u]
-		} else if x == nil {
-			x = r.solveUser(lease, u, 1)
-			newUsers[u] = x
-		}
-		if lease.Void() {
-			return
-		}
-		r.trained.Weights.AddListener(e, x, max(1, m.Users.Vectors[u].Len()), rating.Score())
-	}
-	lease.Unlocked(func() { v.setSong(s, solver.FromZero(r.trained.UserGram, 10), uint32(len(listeners)), edits) })
+	return !lease.Void()
 }
 
-// solveUser returns the vector that suits user u's present scores.
-func (r *Recommender[U, S]) solveUser(lease *store.Lease, u uint32, ridgeShare float32) (x []float32) {
-	var solver linalg.Solver
-	r.userEquation(&solver.Equations[0], u, ridgeShare)
-	lease.Unlocked(func() { x = solver.FromZero(r.trained.SongGram, 8) })
-	return x
+// listeners returns the scores for song s, less those of outliers.
+func (r *Recommender[U, S]) listeners(s uint32) []matrix.Entry {
+	m, limit := r.model, r.model.OutlierLen()
+	all := slices.Concat(m.Songs.Vectors[s].Blocks()...)
+	return slices.DeleteFunc(all, func(e matrix.Entry) bool { return m.Users.Vectors[e.ID()].Len() > limit })
 }
 
-// userEquation has a term for each of user u's songs that has a vector, and returns those songs.
+// solveSong gives song s the vector that suits its present listeners. It gives up if the
+// lease becomes void.
+func (r *Recommender[U, S]) solveSong(lease *store.Lease, s uint32) {
+	edits, listeners := r.model.Songs.Counts[s].Edits, r.listeners(s)
+	song := r.songs.byID[s]
+	song.Vector = nil // or it would draw new listeners, and so itself, to where it was
+	if len(listeners) > 0 {
+		var solver linalg.Solver
+		e := &solver.Equations[0]
+		r.trained.Weights.BeginSong(e, len(listeners))
+		for _, rating := range listeners {
+			x := r.listenerVector(lease, rating.ID())
+			if lease.Void() {
+				return
+			}
+			r.trained.Weights.AddListener(e, x, r.model.Users.Vectors[rating.ID()].Len(), rating.Score())
+		}
+		song.Vector = solve(lease, &solver, r.trained.UserGram, songSteps)
+	}
+	song.Scores, song.Edits = uint32(len(listeners)), edits
+	r.coarse.Set(int(s), song.Vector)
+	lease.Yield()
+}
+
+// listenerVector returns the vector with which user u enters a song's equation.
+//
+// A trained vector serves for as long as it can. The Gram matrices stay as they were
+// trained, so if users and songs were both solved again and again, they would drift away.
+func (r *Recommender[U, S]) listenerVector(lease *store.Lease, u uint32) []float32 {
+	m := r.model
+	for len(r.users.byID) <= int(u) { // they came during this catchUp
+		appendRecord(&r.users, &m.Users, m.UserKeys.ByID)
+	}
+	user := r.users.byID[u]
+	if user.Vector == nil || obsolete(user, &m.Users, u) || user.Late && outdated(user, m.Users.Counts[u]) {
+		var solver linalg.Solver
+		r.userEquation(&solver.Equations[0], u, 1)
+		*user = als.Record{Scores: uint32(m.Users.Vectors[u].Len()), Edits: m.Users.Counts[u].Edits, Late: true}
+		user.Vector = solve(lease, &solver, r.trained.SongGram, userSteps)
+		lease.Yield()
+	}
+	return user.Vector
+}
+
+// solve lets go of the model's lock only for a long equation. If it did so for each, a busy
+// writer would have the lock most of the time, and could renumber the model again before
+// any catchUp came to its end.
+func solve(lease *store.Lease, solver *linalg.Solver, gram linalg.Matrix, steps int) (vector []float32) {
+	const manyTerms = 2000 // about a millisecond's worth
+	if len(solver.Equations[0].Terms) < manyTerms {
+		return solver.FromZero(gram, steps)
+	}
+	lease.Unlocked(func() { vector = solver.FromZero(gram, steps) })
+	return vector
+}
+
+// userEquation sets e to the equation of user u, with a term for each of their songs that has
+// a vector, and returns those songs.
 func (r *Recommender[U, S]) userEquation(e *linalg.Equation, u uint32, ridgeShare float32) []matrix.Entry {
-	scores, songs := &r.model.Users.Vectors[u], r.view.songs
+	scores, songs := &r.model.Users.Vectors[u], r.songs.byID
 	heard := r.trained.Weights.BeginUser(e, scores.Len())
 	e.Ridge *= ridgeShare
 	used := make([]matrix.Entry, 0, scores.Len())
 	for rating := range scores.All() {
-		if s := int(rating.ID()); s < len(songs) && songs[s].vector != nil {
-			r.trained.Weights.AddSong(e, heard, songs[s].vector, songs[s].listeners, rating.Score())
+		if s := int(rating.ID()); s < len(songs) && songs[s].Vector != nil {
+			r.trained.Weights.AddSong(e, heard, songs[s], rating.Score())
 			used = append(used, rating)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/recommend"
 	"github.com/marrow/marrow/recommend/internal/als"
 	"github.com/marrow/marrow/recommend/internal/linalg"
@@ -18,13 +19,18 @@ import (
 // A Recommender is trained vectors, and the model that they go with. It comes from
 // [Train] or [Load], and must not be copied.
 type Recommender[U, S comparable] struct {
-	mu   sync.RWMutex // guards view, and is taken before the model's lock
-	view view
-
+	_ nocopy.Marker
 	summary
-	model        *store.Store[U, S]
-	trained      *als.Model[U, S]
-	editsAtStart uint64 // the model's count of edits, less those since training
+	model           *store.Store[U, S]
+	trained         *als.Model
+	editsAtTraining uint64 // by the model's count of edits
+
+	// mu guards the fields below and the records that they lead to. It is taken before the
+	// model's lock. follow.go keeps them in step with the model.
+	mu           sync.RWMutex
+	epoch, edits uint64 // the model's, at the last catchUp
+	users, songs side
+	coarse       linalg.Coarse // the songs' vectors again, by id
 }
 
 const (
@@ -32,41 +38,39 @@ const (
 	voteShare  = 0.1   // what their mean target is multiplied by
 	askerRidge = 0.5   // the share of λᵤ that applies to the user who asks
 	minValue   = 0.005 // above what an unfinished solve leaves between unrelated songs
+
+	// The steps of the solver, from a vector of zeros.
+	userSteps, songSteps, shareSteps = 8, 10, 16
 )
 
 // Recommend returns up to n songs that the user has not scored and somebody has liked,
 // best first. A user without ratings gets none. If skip is not nil, songs for which
 // it returns true are left out; it may call the recommender and the model.
 func (r *Recommender[U, S]) Recommend(user U, n int, skip func(S) bool) []recommend.Pick[S] {
+	var solver linalg.Solver
+	known := false
+	r.read(user, func(u uint32) {
+		known = true
+		r.userEquation(&solver.Equations[0], u, askerRidge)
+	})
+	if !known {
+		return nil
+	}
+	x := solver.FromZero(r.trained.SongGram, userSteps) // without a lock, as a large account takes long
 	best := func(k int) (picks []recommend.Pick[S]) {
-		r.read(user, func(u uint32, x []float32, _ *store.Lease) { picks = r.best(u, x, k) })
+		r.read(user, func(u uint32) { picks = r.best(u, x, k) })
 		return picks
 	}
 	return rank.Unskipped(n, best, func(p recommend.Pick[S]) S { return p.Song }, skip)
 }
 
-// read calls use with the user's id and vector, under both read locks, unless the user has
-// no ratings. It starts again if the model renumbers meanwhile.
-func (r *Recommender[U, S]) read(user U, use func(u uint32, x []float32, lease *store.Lease)) {
-	attempt := func() (done bool) {
-		r.mu.RLock()
-		defer r.mu.RUnlock()
-		r.model.Read(func(lease *store.Lease) bool {
-			u, present := r.model.UserKeys.IDs[user]
-			done = !present
-			if present && r.view.epoch == r.model.Epoch {
-				x := r.solveUser(lease, u, askerRidge)
-				if !lease.Void() && r.model.Users.Vectors[u].Len() > 0 {
-					use(u, x, lease)
-					done = !lease.Void()
-				}
-			}
-			return true // another attempt must catch up first
-		})
-		return done
-	}
-	for done := false; !done; done = attempt() {
-		r.catchUp()
+// read calls use with the user's id, under both read locks. It does nothing for a user
+// without ratings.
+func (r *Recommender[U, S]) read(user U, use func(u uint32)) {
+	r.readLock()
+	defer r.readUnlock()
+	if u, present := r.model.UserKeys.IDs[user]; present {
+		use(u)
 	}
 }
 
@@ -84,20 +88,22 @@ func (r *Recommender[U, S]) poll(u uint32, visit func(voter nearest.Neighbor, we
 	}
 }
 
-const batch = 256 // how many songs are scored at a time
-
 var tallies = sync.Pool{New: func() any { return new(matrix.Accumulator) }}
 
 // best returns the k best picks for user u, whose vector is x.
+//
+// To work out x·y for every song would take longer than all the rest. So a song is dropped
+// as soon as a bound on its value is below the floor, the least that a pick can have. The
+// first bound is |x||y|, and the second comes from the coarse copy of y.
 func (r *Recommender[U, S]) best(u uint32, x []float32, k int) (picks []recommend.Pick[S]) {
-	m, v := r.model, &r.view
+	m, songs := r.model, r.songs.byID
 	votes := tallies.Get().(*matrix.Accumulator)
 	defer tallies.Put(votes)
 	votes.Clear()
-	votes.Grow(len(v.songs))
+	votes.Grow(len(songs))
 	r.poll(u, func(voter nearest.Neighbor, weight float64) {
 		for rating := range m.Users.Vectors[voter.ID].All() {
-			if int(rating.ID()) < len(v.songs) { // else it came during this call
+			if int(rating.ID()) < len(songs) { // else it came during this call
 				votes.Add(rating.ID(), weight*float64(r.trained.Weights.Target(rating.Score())))
 			}
 		}
@@ -106,15 +112,15 @@ func (r *Recommender[U, S]) best(u uint32, x []float32, k int) (picks []recommen
 	var top rank.Top
 	top.Reset(k)
 	query := linalg.NewQuery(x)
-	var bounds [batch]float32
-	offer := func(songs []uint32) {
-		v.coarse.Bounds(bounds[:], query, songs) // which spares nearly all their exact products
-		for i, s := range songs {
+	var bounds [linalg.Group]float32
+	offer := func(ids []uint32) {
+		r.coarse.Bounds(bounds[:], query, ids)
+		for i, s := range ids {
 			value, floor := votes.Sum(s), max(top.Floor, minValue)
 			if value+float64(bounds[i]) < floor {
 				continue
 			}
-			if y := v.songs[s].vector; y != nil {
+			if y := songs[s].Vector; y != nil {
 				value += float64(linalg.Dot(x, y))
 			}
 			if value >= floor && r.eligible(u, s) {
@@ -122,15 +128,15 @@ func (r *Recommender[U, S]) best(u uint32, x []float32, k int) (picks []recommen
 			}
 		}
 	}
-	// The songs with votes come first, and raise the floor. As x·y is at most |x||y|, only
-	// a long vector can lift another song above it.
-	for songs := range slices.Chunk(votes.IDs(), batch) {
-		offer(songs)
+	// The songs with votes come first, and raise the floor. Of the others, only those with
+	// a long vector can reach it.
+	for ids := range slices.Chunk(votes.IDs(), linalg.Group) {
+		offer(ids)
 	}
 	norm := 1.001 * float64(linalg.Norm(x)) // with a margin for rounding
-	var ids [batch]uint32
-	for from := 0; from < len(v.songs); from += batch {
-		long := v.coarse.LongerThan(ids[:], from, float32(max(top.Floor, minValue)/norm))
+	var ids [linalg.Group]uint32
+	for group := range r.coarse.Groups() {
+		long := r.coarse.LongerThan(&ids, group, float32(max(top.Floor, minValue)/norm))
 		offer(slices.DeleteFunc(long, votes.Has))
 	}
 	best := top.Best()
@@ -152,10 +158,11 @@ func (r *Recommender[U, S]) eligible(u, s uint32) bool {
 // has liked, has no reasons.
 func (r *Recommender[U, S]) Explain(user U, song S) (users []recommend.Reason[U], songs []recommend.Reason[S]) {
 	m := r.model
-	r.read(user, func(u uint32, x []float32, lease *store.Lease) {
-		users, songs = nil, nil
+	var solver linalg.Solver
+	var y []float32
+	r.read(user, func(u uint32) {
 		s, known := m.SongKeys.IDs[song]
-		if !known || int(s) >= len(r.view.songs) || !r.eligible(u, s) {
+		if !known || int(s) >= len(r.songs.byID) || !r.eligible(u, s) {
 			return
 		}
 		r.poll(u, func(voter nearest.Neighbor, weight float64) {
@@ -166,42 +173,48 @@ func (r *Recommender[U, S]) Explain(user U, song S) (users []recommend.Reason[U]
 				})
 			}
 		})
-		if r.view.coarse.Norms[s] > 0 {
-			songs = r.shares(lease, u, x, s)
+		y = r.songs.byID[s].Vector
+		if linalg.Norm(y) == 0 {
+			return
+		}
+		for _, own := range r.userEquation(&solver.Equations[0], u, askerRidge) {
+			songs = append(songs, recommend.Reason[S]{ID: m.SongKeys.ByID[own.ID()], Score: recommend.Score(own.Score())})
 		}
 	})
+	if len(songs) > 0 {
+		r.shareOut(songs, &solver, y)
+	}
 	return strongestFirst(users), strongestFirst(songs)
 }
 
-// shares splits x·y among the user's songs. The user's equation is A·x = Σ targetᵢ·yᵢ, and
-// A is symmetric. So with A·z = y, song i's share is targetᵢ·(yᵢ·z).
-func (r *Recommender[U, S]) shares(lease *store.Lease, u uint32, x []float32, s uint32) (songs []recommend.Reason[S]) {
-	var solver linalg.Solver
-	e, y := &solver.Equations[0], r.view.songs[s].vector
-	for i, rating := range r.userEquation(e, u, askerRidge) {
-		lengths := max(float64(r.view.coarse.Norms[s])*float64(r.view.coarse.Norms[rating.ID()]), math.SmallestNonzeroFloat32)
-		cosine := float64(linalg.Dot(y, e.Terms[i].Vector)) / lengths
-		songs = append(songs, recommend.Reason[S]{
-			ID: r.model.SongKeys.ByID[rating.ID()], Distance: math.Sqrt(max(0, 2-2*cosine)),
-			Score: recommend.Score(rating.Score()), Value: float64(e.Terms[i].Target),
-		})
+// shareOut splits x·y among the user's songs, and fills in their distances from y. The solver
+// has the user's equation A·x = Σ targetᵢ·yᵢ, with a term for each of those songs. A is
+// symmetric, so with A·z = y, song i's share is targetᵢ·(yᵢ·z).
+func (r *Recommender[U, S]) shareOut(songs []recommend.Reason[S], solver *linalg.Solver, y []float32) {
+	x := solver.FromZero(r.trained.SongGram, userSteps)
+
+	// Keep A, and put y alone on the right.
+	e := &solver.Equations[0]
+	own := slices.Clone(e.Terms)
+	for i := range e.Terms {
 		e.Terms[i].Target = 0
 	}
 	e.Terms = append(e.Terms, linalg.Term{Vector: y, Target: 1})
-	lease.Unlocked(func() {
-		z := solver.FromZero(r.trained.SongGram, 16)
-		// Neither solve is exact. What is left over is shared out in proportion.
-		left, total := float64(linalg.Dot(x, y)), math.SmallestNonzeroFloat32
-		for i := range songs {
-			songs[i].Value *= float64(linalg.Dot(z, e.Terms[i].Vector))
-			left -= songs[i].Value
-			total += math.Abs(songs[i].Value)
-		}
-		for i := range songs {
-			songs[i].Value += left * math.Abs(songs[i].Value) / total
-		}
-	})
-	return songs
+	z := solver.FromZero(r.trained.SongGram, shareSteps)
+
+	const tiny = math.SmallestNonzeroFloat32 // keeps the divisors above 0
+	left, total, length := float64(linalg.Dot(x, y)), tiny, float64(linalg.Norm(y))
+	for i, term := range own {
+		cosine := float64(linalg.Dot(y, term.Vector)) / max(length*float64(linalg.Norm(term.Vector)), tiny)
+		songs[i].Distance = math.Sqrt(max(0, 2-2*cosine))
+		songs[i].Value = float64(term.Target) * float64(linalg.Dot(z, term.Vector))
+		left -= songs[i].Value
+		total += math.Abs(songs[i].Value)
+	}
+	// Neither solve is exact. What is left over is shared out in proportion.
+	for i := range songs {
+		songs[i].Value += left * math.Abs(songs[i].Value) / total
+	}
 }
 
 func strongestFirst[T comparable](reasons []recommend.Reason[T]) []recommend.Reason[T] {
@@ -212,11 +225,7 @@ func strongestFirst[T comparable](reasons []recommend.Reason[T]) []recommend.Rea
 // Changed returns how many scores have been added, changed or removed since training, as a
 // share of the ratings that the model had then. Train again when it passes about 0.1.
 func (r *Recommender[U, S]) Changed() float64 {
-	return float64(r.editsSinceTraining()) / float64(max(1, r.trained.Ratings))
-}
-
-func (r *Recommender[U, S]) editsSinceTraining() uint64 {
 	r.model.RLock()
 	defer r.model.RUnlock()
-	return r.model.Edits - r.editsAtStart
+	return float64(r.model.Edits-r.editsAtTraining) / float64(max(1, r.trained.Ratings))
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/marrow/marrow/recommend"
 	"github.com/marrow/marrow/recommend/internal/als"
+	"github.com/marrow/marrow/recommend/internal/fingerprint"
+	"github.com/marrow/marrow/recommend/internal/matrix"
 	"github.com/marrow/marrow/recommend/internal/store"
 )
 
@@ -44,26 +46,43 @@ func TrainWith[U, S comparable](ctx context.Context, m *recommend.Model[U, S], c
 	if c.Factors < 0 || c.Factors > als.MaxFactors || c.Rounds < 0 {
 		return nil, fmt.Errorf("%w: %d factors and %d rounds", ErrInvalid, c.Factors, c.Rounds)
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	training := als.Training{Factors: cmp.Or(c.Factors, 128), Rounds: cmp.Or(c.Rounds, 15), Progress: progress}
 	st := store.Of[U, S](m)
 	st.RLock()
-	ratings := als.Snapshot[U, S]{
-		Rows: st.UserRows(), OutlierLen: st.OutlierLen(),
-		UserKeys: slices.Clone(st.UserKeys.ByID), SongKeys: slices.Clone(st.SongKeys.ByID),
-	}
+	training.Rows = st.UserRows()
+	training.SongIDs = len(st.Songs.Vectors)
+	training.OutlierLen = st.OutlierLen()
+	userKeys, userCounts := slices.Clone(st.UserKeys.ByID), slices.Clone(st.Users.Counts)
+	songKeys, songCounts := slices.Clone(st.SongKeys.ByID), slices.Clone(st.Songs.Counts)
 	edits := st.Edits
 	st.RUnlock()
-	trained, err := als.Train(ctx, ratings, cmp.Or(c.Factors, 128), cmp.Or(c.Rounds, 15), progress, &sentinels)
+
+	trained, userIDs, songIDs, err := training.Run(ctx, &sentinels)
 	if err != nil {
 		return nil, err
 	}
-	return newRecommender(st, trained, edits), nil
+	label(trained.Users, userIDs, userKeys, userCounts)
+	label(trained.Songs, songIDs, songKeys, songCounts)
+	r := newRecommender(st, trained, edits)
+	r.catchUp()
+	return r, nil
 }
 
-func newRecommender[U, S comparable](st *store.Store[U, S], trained *als.Model[U, S], editsAtStart uint64) *Recommender[U, S] {
-	r := &Recommender[U, S]{
-		summary: summary{trained.Users.Vectors.Len(), trained.Songs.Vectors.Len()},
-		model:   st, trained: trained, editsAtStart: editsAtStart,
+// label says whose each record is, and how many edits it has seen.
+func label[T comparable](records []als.Record, ids []uint32, keys []T, counts []matrix.Counts) {
+	for i, id := range ids {
+		records[i].Print, _ = fingerprint.Of(keys[id])
+		records[i].Edits = counts[id].Edits
 	}
-	r.catchUp()
-	return r
+}
+
+func newRecommender[U, S comparable](st *store.Store[U, S], trained *als.Model, editsAtTraining uint64) *Recommender[U, S] {
+	return &Recommender[U, S]{
+		summary: summary{len(trained.Users), len(trained.Songs)},
+		model:   st, trained: trained, editsAtTraining: editsAtTraining,
+		users: newSide(trained.Users), songs: newSide(trained.Songs),
+	}
 }

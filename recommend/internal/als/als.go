@@ -21,145 +21,128 @@ const MaxFactors = 1024
 // Errors holds the sentinels of the public package, which this one's errors wrap.
 type Errors struct{ Corrupt, Unsupported, TooLarge error }
 
-// A Model is the result of a training. It never changes.
-type Model[U, S comparable] struct {
-	Weights            Weights
-	Users              Side[U]
-	Songs              Side[S]
-	Listeners          []uint32 // of each song
+// A Model is the result of a training.
+type Model struct {
+	Weights      Weights
+	Users, Songs []Record
+	Ratings      uint64 // how many there were
+
+	// Every unheard song is in a user's equation too, and every other user in a song's. That
+	// part is the same for all, so it is summed once, as a Gram matrix.
 	UserGram, SongGram linalg.Matrix
-	Ratings            uint64 // how many the snapshot had
 }
 
-// A Side is the trained vectors of all users or all songs. A matrix's ids differ from
-// one process to the next, and change when it renumbers, so a row is known by the
-// fingerprint of its key. A deleted user's key is then not kept here either.
-//
-// Invariant: prints and rows are inverses, and nothing changes after training.
-type Side[T comparable] struct {
-	Vectors linalg.Matrix
-	prints  []fingerprint.Print
-	rows    map[fingerprint.Print]int
-	pinned  []T // the keys with addresses in them, which must not be used again
+// A Record is the vector of one user or song.
+type Record struct {
+	// Print says whose it is. A matrix's ids would not do, as they differ from one process
+	// to the next and change when it renumbers. Keys would outlive a deleted user.
+	Print  fingerprint.Print
+	Vector []float32 // nil stands for zeros. It may be replaced, but is never written to.
+	Scores uint32    // how many it was solved from; not kept for a trained user
+	Edits  uint32    // the [matrix.Counts] of that moment, which is not saved
+	Late   bool      // whether it was solved after the training
 }
 
-// keep returns the rows that have from 1 to maxLen entries, and records their keys.
-func (s *Side[T]) keep(rows matrix.Rows, keys []T, maxLen int) (kept matrix.Rows) {
-	s.rows = make(map[fingerprint.Print]int, len(rows))
-	for id, row := range rows {
-		if len(row) == 0 || len(row) > maxLen {
-			continue
-		}
-		p, portable := fingerprint.Of(keys[id])
-		if !portable {
-			s.pinned = append(s.pinned, keys[id])
-		}
-		s.rows[p] = len(kept)
-		s.prints = append(s.prints, p)
-		kept = append(kept, row)
+// A Training is a copy of the ratings, and the settings to learn from them with.
+type Training struct {
+	Rows            matrix.Rows // by user
+	SongIDs         int         // how many the rows may refer to
+	OutlierLen      int         // longer rows are left out
+	Factors, Rounds int
+	Progress        func(done, rounds int) // may be nil
+}
+
+// Run learns the vectors. It also returns the id behind each record, from which the
+// caller fills in Print and Edits.
+func (t Training) Run(ctx context.Context, errs *Errors) (m *Model, userIDs, songIDs []uint32, err error) {
+	// Outliers and unused ids get no vector, and the others are numbered without gaps.
+	users, userIDs := keep(t.Rows, t.OutlierLen)
+	songs, songIDs := keep(users.Transpose(t.SongIDs), math.MaxInt)
+	users = songs.Transpose(len(users))
+
+	m = &Model{Weights: newWeights(users, songs)}
+	x, y, err := m.allocate(len(users), len(songs), t.Factors, errs)
+	if err != nil {
+		return nil, nil, nil, err
 	}
-	return kept
-}
-
-// Find returns the row of each key, or -1.
-func (s *Side[T]) Find(keys []T) []int {
-	rows := make([]int, len(keys))
-	for i, key := range keys {
-		p, _ := fingerprint.Of(key)
-		row, trained := s.rows[p]
-		if !trained {
-			row = -1
-		}
-		rows[i] = row
+	for _, row := range t.Rows {
+		m.Ratings += uint64(len(row))
 	}
-	return rows
-}
-
-// A Snapshot is a copy of the ratings, by the ids of their matrix.
-type Snapshot[U, S comparable] struct {
-	Rows       matrix.Rows // by user
-	UserKeys   []U
-	SongKeys   []S
-	OutlierLen int // longer rows are left out
-}
-
-// Train learns the vectors, and calls progress after each round unless that is nil.
-func Train[U, S comparable](ctx context.Context, from Snapshot[U, S], factors, rounds int, progress func(done, rounds int), errs *Errors) (*Model[U, S], error) {
-	m := new(Model[U, S])
-	users, songs := m.renumber(from)
-	m.Weights = newWeights(users, songs)
-	if err := m.allocate(len(users), len(songs), factors, errs); err != nil {
-		return nil, err
+	for s := range songs {
+		m.Songs[s].Scores = uint32(len(songs[s]))
 	}
-	x, y := m.Users.Vectors, m.Songs.Vectors
 	random := rand.New(rand.NewPCG(1, 2))
 	for u := range users {
-		for i := range factors { // the padding beyond them stays 0 throughout
+		for i := range t.Factors { // the padding beyond them stays 0 throughout
 			x.Row(u)[i] = float32(0.1 * random.NormFloat64())
 		}
 	}
 
 	workers := new(linalg.Workers)
-	for round := 1; round <= rounds; round++ {
-		m.updateUserGram(ctx, workers)
+	for round := 1; round <= t.Rounds; round++ {
+		m.updateUserGram(ctx, workers, x)
 		solveAll(ctx, workers, m.UserGram, y, songs, func(s int, e *linalg.Equation) {
 			m.Weights.BeginSong(e, len(songs[s]))
 			for _, rating := range songs[s] {
 				m.Weights.AddListener(e, x.Row(int(rating.ID())), len(users[rating.ID()]), rating.Score())
 			}
 		})
-		m.updateSongGram(ctx, workers)
-		if round < rounds { // new songs are solved against the users that the last songs saw
+		m.updateSongGram(ctx, workers, y)
+		if round < t.Rounds { // new songs are solved against the users that the last songs saw
 			solveAll(ctx, workers, m.SongGram, x, users, func(u int, e *linalg.Equation) {
-				weight := m.Weights.BeginUser(e, len(users[u]))
+				heard := m.Weights.BeginUser(e, len(users[u]))
 				for _, rating := range users[u] {
-					m.Weights.AddSong(e, weight, y.Row(int(rating.ID())), m.Listeners[rating.ID()], rating.Score())
+					m.Weights.AddSong(e, heard, &m.Songs[rating.ID()], rating.Score())
 				}
 			})
 		}
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, nil, nil, err
 		}
-		if progress != nil {
-			progress(round, rounds)
+		if t.Progress != nil {
+			t.Progress(round, t.Rounds)
 		}
 	}
-	return m, nil
+	return m, userIDs, songIDs, nil
 }
 
-// renumber returns the ratings by user and by song. It leaves out outliers and
-// unused ids, numbers the rest afresh, and records whose each row is.
-func (m *Model[U, S]) renumber(from Snapshot[U, S]) (users, songs matrix.Rows) {
-	for _, row := range from.Rows {
-		m.Ratings += uint64(len(row))
+// keep returns the rows that have from 1 to maxLen entries, and their ids.
+func keep(rows matrix.Rows, maxLen int) (kept matrix.Rows, ids []uint32) {
+	for id, row := range rows {
+		if len(row) > 0 && len(row) <= maxLen {
+			kept = append(kept, row)
+			ids = append(ids, uint32(id))
+		}
 	}
-	users = m.Users.keep(from.Rows, from.UserKeys, from.OutlierLen)
-	songs = m.Songs.keep(users.Transpose(len(from.SongKeys)), from.SongKeys, math.MaxInt)
-	for _, listeners := range songs {
-		m.Listeners = append(m.Listeners, uint32(len(listeners)))
-	}
-	return songs.Transpose(len(users)), songs
+	return kept, ids
 }
 
-func (m *Model[U, S]) allocate(users, songs, factors int, errs *Errors) error {
+// allocate makes the records, whose vectors are the rows of x for users and of y for songs.
+func (m *Model) allocate(users, songs, factors int, errs *Errors) (x, y linalg.Matrix, err error) {
 	width := (factors + linalg.Align - 1) / linalg.Align * linalg.Align
-	if size := uint64(width) * (4*uint64(users) + 5*uint64(songs)); size > math.MaxInt || !memlimit.Allows(size) {
-		return fmt.Errorf("%w: %d bytes of vectors", errs.TooLarge, size)
+	size := uint64(width) * (4*uint64(users) + 5*uint64(songs)) // songs are in a linalg.Coarse too
+	if size > math.MaxInt || !memlimit.Allows(size) {
+		return x, y, fmt.Errorf("%w: %d bytes of vectors", errs.TooLarge, size)
 	}
-	m.Users.Vectors = linalg.NewMatrix(users, width)
-	m.Songs.Vectors = linalg.NewMatrix(songs, width)
-	return nil
+	x, y = linalg.NewMatrix(users, width), linalg.NewMatrix(songs, width)
+	m.Users, m.Songs = recordsOf(x), recordsOf(y)
+	return x, y, nil
 }
 
-// Every unheard song is in a user's equation too, and every other user in a song's. That
-// part is the same for all, so it is summed once, as a Gram matrix.
-
-func (m *Model[U, S]) updateUserGram(ctx context.Context, workers *linalg.Workers) {
-	m.UserGram = workers.Gram(ctx, m.Users.Vectors, func(int) float32 { return 1 })
+func recordsOf(vectors linalg.Matrix) []Record {
+	records := make([]Record, vectors.Len())
+	for i := range records {
+		records[i].Vector = vectors.Row(i)
+	}
+	return records
 }
 
-func (m *Model[U, S]) updateSongGram(ctx context.Context, workers *linalg.Workers) {
-	m.SongGram = workers.Gram(ctx, m.Songs.Vectors, func(s int) float32 { return m.Weights.unheard(m.Listeners[s]) })
+func (m *Model) updateUserGram(ctx context.Context, workers *linalg.Workers, x linalg.Matrix) {
+	m.UserGram = workers.Gram(ctx, x, func(int) float32 { return 1 })
+}
+
+func (m *Model) updateSongGram(ctx context.Context, workers *linalg.Workers, y linalg.Matrix) {
+	m.SongGram = workers.Gram(ctx, y, func(s int) float32 { return m.Weights.unheard(m.Songs[s].Scores) })
 }
 
 // solveAll takes two steps from each vector towards the solution of its equation.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/marrow/marrow/internal/envelope"
 	"github.com/marrow/marrow/internal/memlimit"
@@ -38,45 +37,36 @@ type header struct {
 var le = binary.LittleEndian
 
 // Write saves the model, with the number of edits since its training.
-func (m *Model[U, S]) Write(w io.Writer, edits uint64, errs *Errors) (int64, error) {
-	if len(m.Users.pinned)+len(m.Songs.pinned) > 0 {
-		return 0, fmt.Errorf("%w: an id holds a pointer or a channel, which means nothing to another process", errs.Unsupported)
-	}
-	head, err := binary.Append(nil, le, header{
-		uint32(m.Users.Vectors.Width), uint32(len(m.Users.prints)), uint32(len(m.Songs.prints)), m.Ratings, edits,
+func (m *Model) Write(w io.Writer, edits uint64, errs *Errors) (int64, error) {
+	buffer, err := binary.Append(nil, le, header{
+		uint32(m.SongGram.Width), uint32(len(m.Users)), uint32(len(m.Songs)), m.Ratings, edits,
 		[5]float64{m.Weights.userLen, m.Weights.songLen, m.Weights.songs, m.Weights.ridge, m.Weights.unit},
 	})
 	if err != nil {
 		return 0, err
 	}
 	out := format(errs).NewWriter(w)
-	out.Put(head)
-	m.Users.write(out)
-	m.Songs.write(out)
-	var counts []byte
-	for _, n := range m.Listeners {
-		counts = le.AppendUint32(counts, n)
+	for _, side := range [][]Record{m.Users, m.Songs} {
+		for _, record := range side {
+			buffer = append(buffer, record.Print[:]...)
+			for _, value := range record.Vector {
+				buffer = le.AppendUint32(buffer, math.Float32bits(value))
+			}
+			if len(buffer) >= 64<<10 {
+				out.Put(buffer)
+				buffer = buffer[:0]
+			}
+		}
 	}
-	out.Put(counts)
+	for _, song := range m.Songs {
+		buffer = le.AppendUint32(buffer, song.Scores)
+	}
+	out.Put(buffer)
 	return out.Close()
 }
 
-func (s *Side[T]) write(out *envelope.Writer) {
-	var buffer []byte
-	for row, p := range s.prints {
-		buffer = append(buffer, p[:]...)
-		for _, value := range s.Vectors.Row(row) {
-			buffer = le.AppendUint32(buffer, math.Float32bits(value))
-		}
-		if len(buffer) >= 64<<10 || row == len(s.prints)-1 {
-			out.Put(buffer)
-			buffer = buffer[:0]
-		}
-	}
-}
-
 // Read undoes [Model.Write].
-func Read[U, S comparable](from io.Reader, errs *Errors) (m *Model[U, S], edits uint64, err error) {
+func Read(from io.Reader, errs *Errors) (m *Model, edits uint64, err error) {
 	in, err := format(errs).NewReader(from)
 	if err != nil {
 		return nil, 0, err
@@ -104,15 +94,8 @@ func Read[U, S comparable](from io.Reader, errs *Errors) (m *Model[U, S], edits 
 	if err := in.Close(); err != nil {
 		return nil, 0, err
 	}
-
-	w := h.Weights
-	m = &Model[U, S]{Weights: Weights{w[0], w[1], w[2], w[3], w[4]}, Ratings: h.Ratings}
-	if err := m.decode(h, body, errs); err != nil {
-		return nil, 0, err
-	}
-	m.updateUserGram(context.Background(), new(linalg.Workers))
-	m.updateSongGram(context.Background(), new(linalg.Workers))
-	return m, h.Edits, nil
+	m, err = decode(h, body, errs)
+	return m, h.Edits, err
 }
 
 func readHeader(in *envelope.Reader, errs *Errors) (h header, err error) {
@@ -131,35 +114,38 @@ func readHeader(in *envelope.Reader, errs *Errors) (h header, err error) {
 	return h, nil
 }
 
-func (m *Model[U, S]) decode(h header, body []byte, errs *Errors) error {
-	if err := m.allocate(int(h.Users), int(h.Songs), int(h.Width), errs); err != nil {
-		return err
+func decode(h header, body []byte, errs *Errors) (*Model, error) {
+	w := h.Weights
+	m := &Model{Weights: Weights{w[0], w[1], w[2], w[3], w[4]}, Ratings: h.Ratings}
+	x, y, err := m.allocate(int(h.Users), int(h.Songs), int(h.Width), errs)
+	if err != nil {
+		return nil, err
 	}
-	body, validUsers := m.Users.decode(body)
-	body, validSongs := m.Songs.decode(body)
-	m.Listeners = make([]uint32, h.Songs)
-	_, err := binary.Decode(body, le, m.Listeners)
-	if err != nil || !validUsers || !validSongs || slices.Contains(m.Listeners, 0) {
-		return fmt.Errorf("%w: a repeated id, or a value that no training gives", errs.Corrupt)
-	}
-	return nil
-}
-
-// decode fills the vectors from the start of data, and returns the rest.
-func (s *Side[T]) decode(data []byte) (rest []byte, valid bool) {
-	s.rows = make(map[fingerprint.Print]int, s.Vectors.Len())
-	valid = true
-	for row := range s.Vectors.Len() {
-		p := fingerprint.Print(data)
-		s.prints = append(s.prints, p)
-		s.rows[p] = row
-		data = data[len(p):]
-		vector := s.Vectors.Row(row)
-		for i := range vector {
-			vector[i] = math.Float32frombits(le.Uint32(data[4*i:]))
-			valid = valid && math.Abs(float64(vector[i])) < 1e4
+	valid := true
+	for _, side := range [][]Record{m.Users, m.Songs} {
+		seen := make(map[fingerprint.Print]bool, len(side))
+		for i := range side {
+			record := &side[i]
+			record.Print = fingerprint.Print(body)
+			seen[record.Print] = true
+			body = body[fingerprint.Size:]
+			for j := range record.Vector {
+				record.Vector[j] = math.Float32frombits(le.Uint32(body[4*j:]))
+				valid = valid && math.Abs(float64(record.Vector[j])) < 1e4
+			}
+			body = body[4*len(record.Vector):]
 		}
-		data = data[4*len(vector):]
+		valid = valid && len(seen) == len(side)
 	}
-	return data, valid && len(s.rows) == len(s.prints)
+	for s := range m.Songs {
+		m.Songs[s].Scores = le.Uint32(body[4*s:])
+		valid = valid && m.Songs[s].Scores > 0
+	}
+	if !valid {
+		return nil, fmt.Errorf("%w: a repeated id, or a value that no training gives", errs.Corrupt)
+	}
+	workers := new(linalg.Workers)
+	m.updateUserGram(context.Background(), workers, x)
+	m.updateSongGram(context.Background(), workers, y)
+	return m, nil
 }

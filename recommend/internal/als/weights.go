@@ -17,8 +17,9 @@ import (
 //	aᵢ = (nᵢ/gI)^¼     not to have heard a hit says more than to have missed a rarity
 //	λᵤ = c √gU         λᵢ = c √nᵢ
 //
-// gU and gI are the geometric means of nᵤ and nᵢ over all ratings, and E = N/gI. The
-// constants were chosen on folds of training data from Last.fm and MovieLens.
+// The target t is the cube root of the score, or -0.25 for a skip, scaled so that t² has
+// a mean of 1. gU and gI are the geometric means of nᵤ and nᵢ over all ratings,
+// and E = N/gI. The constants were chosen on folds of training data from Last.fm and MovieLens.
 type Weights struct {
 	userLen, songLen float64 // gU and gI
 	songs            float64 // E: in effect, how many songs there are
@@ -54,8 +55,12 @@ func newWeights(users, songs matrix.Rows) Weights {
 // Target returns t.
 func (w *Weights) Target(score int8) float32 { return float32(rawTargets[score+1] / w.unit) }
 
-// heard is wᵤ and unheard is aᵢ.
-func (w *Weights) heard(scores int) float32 { return float32(2 * math.Sqrt(w.songs/float64(scores))) }
+// heard returns wᵤ.
+func (w *Weights) heard(scores int) float32 {
+	return float32(2 * math.Sqrt(w.songs/float64(max(1, scores))))
+}
+
+// unheard returns aᵢ.
 func (w *Weights) unheard(listeners uint32) float32 {
 	return float32(math.Sqrt(math.Sqrt(float64(listeners) / w.songLen)))
 }
@@ -86,6 +91,6 @@ func (w *Weights) BeginUser(e *linalg.Equation, scores int) (heard float32) {
 }
 
 // AddSong adds the term of a song, given wᵤ.
-func (w *Weights) AddSong(e *linalg.Equation, heard float32, y []float32, listeners uint32, score int8) {
-	e.Terms = append(e.Terms, linalg.Term{Vector: y, Weight: heard, Target: (heard + w.unheard(listeners)) * w.Target(score)})
+func (w *Weights) AddSong(e *linalg.Equation, heard float32, song *Record, score int8) {
+	e.Terms = append(e.Terms, linalg.Term{Vector: song.Vector, Weight: heard, Target: (heard + w.unheard(song.Scores)) * w.Target(score)})
 }

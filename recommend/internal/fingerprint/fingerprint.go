@@ -29,7 +29,7 @@ const Size = 16
 type Print [Size]byte
 
 // Of returns the fingerprint of a key. It is not portable if the key holds a pointer or
-// a channel: then it names an address, and holds only while the key is kept alive.
+// a channel: then it names an address, which another key may have once this one is gone.
 func Of[K comparable](key K) (p Print, portable bool) {
 	f := form{make([]byte, 0, 64), true}
 	f.value(reflect.ValueOf(&key).Elem())

@@ -10,35 +10,51 @@ import (
 // A Coarse holds vectors at a byte for each element, to find those whose dot product with
 // another may be large. Such a search waits for memory, and this reads a quarter as much.
 //
-// Invariant: each element of vector i is within steps[i]/2 of its byte times steps[i].
+// Invariants:
+//   - Each element of vector i is within steps[i]/2 of its byte times steps[i].
+//   - No vector of group g is longer than longest[g].
 type Coarse struct {
 	Width int
-	Norms []float32 // the length of each vector
 
-	steps []float32
-	bytes []int8
+	bytes   []int8
+	steps   []float32
+	norms   []float32 // the length of each vector
+	longest []float32
 }
 
-// Grow appends n vectors of zeros.
+// Group is how many vectors are searched at a time.
+const Group = 256
+
+// Grow makes ids below n valid. The new vectors are zeros.
 func (c *Coarse) Grow(n int) {
-	c.Norms = append(c.Norms, make([]float32, n)...)
-	c.steps = append(c.steps, make([]float32, n)...)
-	c.bytes = append(c.bytes, make([]int8, n*c.Width)...)
+	c.bytes = extend(c.bytes, n*c.Width)
+	c.steps = extend(c.steps, n)
+	c.norms = extend(c.norms, n)
+	c.longest = extend(c.longest, (n+Group-1)/Group)
 }
+
+func extend[T any](s []T, n int) []T { return append(s, make([]T, n-len(s))...) }
 
 // Set replaces vector i. nil stands for zeros.
 func (c *Coarse) Set(i int, v []float32) {
-	c.Norms[i] = Norm(v)
 	c.steps[i] = quantize(c.bytes[i*c.Width:][:c.Width], v, math.MaxInt8)
+	c.norms[i] = Norm(v)
+	c.longest[i/Group] = max(c.longest[i/Group], c.norms[i])
 }
 
-// LongerThan lists in ids which of the len(ids) vectors that start at from have a greater
-// norm than one that is not negative.
-func (c *Coarse) LongerThan(ids []uint32, from int, norm float32) []uint32 {
+// Groups returns the number of groups.
+func (c *Coarse) Groups() int { return len(c.longest) }
+
+// LongerThan lists in ids the vectors of one group whose length is above norm, which must
+// not be negative.
+func (c *Coarse) LongerThan(ids *[Group]uint32, group int, norm float32) []uint32 {
+	if c.longest[group] <= norm {
+		return nil
+	}
 	// The answer cannot be predicted. So every id is written behind the list, which grows
 	// by the sign of a difference: floats that are not negative are ordered as their bits are.
-	n := uint32(0)
-	for i, other := range c.Norms[from:min(from+len(ids), len(c.Norms))] {
+	from, n := group*Group, uint32(0)
+	for i, other := range c.norms[from:min(from+Group, len(c.norms))] {
 		ids[n] = uint32(from + i)
 		n += (math.Float32bits(norm) - math.Float32bits(other)) >> 31
 	}
@@ -80,15 +96,15 @@ func NewQuery(x []float32) Query {
 }
 
 // Bounds sets out[i] to at least x·v, for the vector v of ids[i]. The excess is about
-// a hundredth of |x||v|.
+// a hundredth of |x||v|. It accepts up to [Group] ids.
 func (c *Coarse) Bounds(out []float32, q Query, ids []uint32) {
-	var products [64]int32
-	for group := range slices.Chunk(ids, len(products)) {
-		_ = c.steps[slices.Max(group)] // the assembly does not check
-		byteDots(isa.Best, products[:len(group)], q.whole[:c.Width], c.bytes, group)
-		for i, id := range group {
-			out[i] = (float32(products[i]) + q.slack) * q.step * c.steps[id]
-		}
-		out = out[len(group):]
+	if len(ids) == 0 {
+		return
+	}
+	_ = c.steps[slices.Max(ids)] // the assembly does not check
+	var products [Group]int32
+	byteDots(isa.Best, products[:len(ids)], q.whole[:c.Width], c.bytes, ids)
+	for i, id := range ids {
+		out[i] = (float32(products[i]) + q.slack) * q.step * c.steps[id]
 	}
 }

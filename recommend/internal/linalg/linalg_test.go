@@ -104,7 +104,7 @@ func TestBoundsAreCloseAndNeverTooLow(t *testing.T) {
 				x := vectors.Row(i)
 				c.Bounds(bounds, NewQuery(x), ids)
 				for j, bound := range bounds {
-					if excess := bound - Dot(x, vectors.Row(j)); !(excess >= 0) || j > 2 && excess > 0.03*Norm(x)*c.Norms[j] {
+					if excess := bound - Dot(x, vectors.Row(j)); !(excess >= 0) || j > 2 && excess > 0.03*Norm(x)*c.norms[j] {
 						t.Fatalf("width %d: the bound for %d and %d is %v too high", width, i, j, excess)
 					}
 				}

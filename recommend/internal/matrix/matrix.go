@@ -78,11 +78,13 @@ func (m *Matrix) Clone() Matrix {
 	return Matrix{m.Users.clone(), m.Songs.clone(), m.Ratings, m.Edits, m.recent}
 }
 
-// Add returns a new id, whose vector is empty.
-func (s *Side) Add() uint32 {
+// Add returns a new id, whose vector is empty. Its count of edits starts at the matrix's,
+// which no vector's has passed. So when a user or song is forgotten and comes back under
+// a new id, its count still shows that every score has changed.
+func (s *Side) Add(matrixEdits uint64) uint32 {
 	s.Vectors = append(s.Vectors, Vector{})
 	s.Squares = append(s.Squares, 0)
-	s.Counts = append(s.Counts, Counts{})
+	s.Counts = append(s.Counts, Counts{Edits: uint32(matrixEdits)})
 	return uint32(len(s.Vectors) - 1)
 }
 
@@ -111,7 +113,7 @@ func (s *Side) Renumber(opposite *Side) (oldIDs []uint32) {
 		if v.len == 0 {
 			continue
 		}
-		id := s.Add()
+		id := s.Add(0)
 		s.Vectors[id] = v
 		s.Squares[id] = old.Squares[oldID]
 		s.Counts[id] = old.Counts[oldID]

@@ -50,10 +50,12 @@ func (st *Store[U, S]) Rate(user U, song S, score int8) (prev int8, ok bool) {
 		return 0, false
 	}
 	if !knownUser {
-		u = st.UserKeys.add(user, &st.Users)
+		u = st.Users.Add(st.Edits)
+		st.UserKeys.add(user, u)
 	}
 	if !knownSong {
-		s = st.SongKeys.add(song, &st.Songs)
+		s = st.Songs.Add(st.Edits)
+		st.SongKeys.add(song, s)
 	}
 	st.set(u, s, prev, score)
 	st.reclaimIDs()
@@ -117,14 +119,12 @@ func (st *Store[U, S]) newEpoch() {
 	st.DropCaches()
 }
 
-func (k *Keys[T]) add(key T, side *matrix.Side) uint32 {
+func (k *Keys[T]) add(key T, id uint32) {
 	if k.IDs == nil {
 		k.IDs = map[T]uint32{}
 	}
-	id := side.Add()
 	k.IDs[key] = id
 	k.ByID = append(k.ByID, key)
-	return id
 }
 
 func (k *Keys[T]) forget(id uint32) {
