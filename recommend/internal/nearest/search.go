@@ -39,8 +39,8 @@ func (m Metric) key(dot, square1, square2 float64) float64 {
 	return dot * math.Abs(dot) / (square1 * square2)
 }
 
-// dot undoes key, for a pair whose dot product is a positive whole number.
-func (m Metric) dot(key, square1, square2 float64) float64 {
+// dotOfKey undoes key, for a pair whose dot product is a positive whole number.
+func (m Metric) dotOfKey(key, square1, square2 float64) float64 {
 	if m == Plain {
 		return math.Round((key + square1 + square2) / 2)
 	}
@@ -55,18 +55,37 @@ func (m Metric) distance(key float64) float64 {
 	return math.Sqrt(max(0, 2-2*cosine))
 }
 
-// between returns the key of one pair, given the squared weight of each entry.
-func (m Metric) between(a, b *matrix.Vector, weight func(id uint32) float64) float64 {
-	var dot, squareA, squareB float64
+// A weighting returns the squared weight of the entries with that id.
+type weighting func(id uint32) float64
+
+func unweighted(uint32) float64 { return 1 }
+
+// dot returns a·b, in time that grows with the shorter of the two.
+func (weight weighting) dot(a, b *matrix.Vector) (dot float64) {
+	if a.Len() > b.Len() {
+		a, b = b, a
+	}
 	for e := range a.All() {
-		weighted := e.Value() * weight(e.ID())
-		squareA += weighted * e.Value()
-		dot += weighted * float64(b.Get(e.ID()))
+		if score := b.Get(e.ID()); score != 0 {
+			dot += e.Value() * weight(e.ID()) * float64(score)
+		}
 	}
-	for e := range b.All() {
-		squareB += e.Value() * weight(e.ID()) * e.Value()
+	return dot
+}
+
+// square returns |v|².
+func (weight weighting) square(v *matrix.Vector) (square float64) {
+	for e := range v.All() {
+		square += e.Value() * weight(e.ID()) * e.Value()
 	}
-	return rank.Round(m.key(dot, squareA, squareB))
+	return square
+}
+
+// keysFrom returns a function that gives the exact key between a and another vector. It
+// reads all of a only once, as that may be an outlier.
+func (m Metric) keysFrom(a *matrix.Vector, weight weighting) func(b *matrix.Vector) float64 {
+	square := weight.square(a)
+	return func(b *matrix.Vector) float64 { return rank.Round(m.key(weight.dot(a, b), square, weight.square(b))) }
 }
 
 // A space is one side of the matrix as a search sees it.

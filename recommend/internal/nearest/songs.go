@@ -9,7 +9,8 @@ import (
 
 // SongDistance returns the exact distance between two songs.
 func (x *Index) SongDistance(metric Metric, a, b uint32) float64 {
-	return metric.distance(metric.between(&x.Songs.Vectors[a], &x.Songs.Vectors[b], unweighted))
+	keyTo := metric.keysFrom(&x.Songs.Vectors[a], unweighted)
+	return metric.distance(keyTo(&x.Songs.Vectors[b]))
 }
 
 // SimilarSongs returns up to k songs that share a listener with song s, nearest first.
@@ -75,7 +76,8 @@ func (x *Index) Links(dst []Neighbor, metric Metric, s uint32, k int) []Neighbor
 		return append(dst, list.links...)
 	}
 	for _, link := range list.links {
-		if setbacks := counts[s].Setbacks + counts[link.ID].Setbacks; int32(setbacks-link.recheckAt) >= 0 {
+		setbacks := counts[s].Setbacks + counts[link.ID].Setbacks
+		if int32(setbacks-link.recheckAt) >= 0 { // setbacks >= recheckAt, where both may wrap
 			dot := x.linkDot(s, link.ID)
 			if dot <= 0 {
 				continue
@@ -116,7 +118,7 @@ func (x *Index) cacheLinks(metric Metric, s uint32, k int) *linkList {
 	sp.search(s, k, func(nearest []rank.Candidate) {
 		list.links = sp.appendNeighbors(nil, nearest)
 		for i, c := range nearest {
-			dot := metric.dot(c.Key, sp.squares[s], sp.squares[c.ID])
+			dot := metric.dotOfKey(c.Key, sp.squares[s], sp.squares[c.ID])
 			list.links[i].recheckAt = counts[s].Setbacks + counts[c.ID].Setbacks + uint32(math.Ceil(dot/maxSetback))
 		}
 	})
@@ -130,16 +132,13 @@ func (x *Index) cacheLinks(metric Metric, s uint32, k int) *linkList {
 }
 
 // linkDot returns the dot product of two songs, without the outliers' scores.
-func (x *Index) linkDot(a, b uint32) (dot float64) {
-	short, long := &x.Songs.Vectors[a], &x.Songs.Vectors[b]
-	if short.Len() > long.Len() {
-		short, long = long, short
-	}
+func (x *Index) linkDot(a, b uint32) float64 {
 	limit := x.OutlierLen()
-	for e := range short.All() {
-		if score := long.Get(e.ID()); score != 0 && x.Users.Vectors[e.ID()].Len() <= limit {
-			dot += e.Value() * float64(score)
+	withoutOutliers := weighting(func(u uint32) float64 {
+		if x.Users.Vectors[u].Len() > limit {
+			return 0
 		}
-	}
-	return dot
+		return 1
+	})
+	return withoutOutliers.dot(&x.Songs.Vectors[a], &x.Songs.Vectors[b])
 }

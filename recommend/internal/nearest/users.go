@@ -11,15 +11,12 @@ import (
 
 // UserDistance returns the exact distance between two users.
 func (x *Index) UserDistance(metric Metric, a, b uint32) float64 {
-	return metric.distance(x.userKey(metric, a, b))
-}
-
-func (x *Index) userKey(metric Metric, a, b uint32) float64 {
 	weight := x.songWeight
 	if metric == Plain {
 		weight = unweighted
 	}
-	return metric.between(&x.Users.Vectors[a], &x.Users.Vectors[b], weight)
+	keyTo := metric.keysFrom(&x.Users.Vectors[a], weight)
+	return metric.distance(keyTo(&x.Users.Vectors[b]))
 }
 
 // SimilarUsers returns up to k users who share a song with user u, nearest first.
@@ -28,8 +25,9 @@ func (x *Index) SimilarUsers(metric Metric, u uint32, k int) (similar []Neighbor
 	sp.search(u, k, func(nearest []rank.Candidate) {
 		if metric == Normalized && x.rarity.edits != x.Edits {
 			// Old weights chose the users, but their distances must be exact.
+			keyTo := metric.keysFrom(&x.Users.Vectors[u], x.songWeight)
 			for i, c := range nearest {
-				nearest[i].Key = x.userKey(metric, u, c.ID)
+				nearest[i].Key = keyTo(&x.Users.Vectors[c.ID])
 			}
 		}
 		rank.Sort(nearest)
@@ -74,8 +72,6 @@ func (x *Index) songWeight(s uint32) float64 {
 	return idf * idf
 }
 
-func unweighted(uint32) float64 { return 1 }
-
 // rarity caches songWeight, because one new rating changes it for a song and so
 // changes the length of every listener's vector.
 //
@@ -110,7 +106,9 @@ func (x *Index) UpdateWeights() {
 	defer r.mu.Unlock()
 	if r.weights == nil || !x.tolerates(x.Edits-r.edits, x.Ratings) {
 		r.edits = x.Edits
-		r.weights, r.squares, r.changed = r.weights[:0], r.squares[:0], r.changed[:0]
+		r.weights = r.weights[:0]
+		r.squares = r.squares[:0]
+		r.changed = r.changed[:0]
 	}
 	for s := len(r.weights); s < len(x.Songs.Vectors); s++ {
 		r.weights = append(r.weights, x.songWeight(uint32(s)))
@@ -124,6 +122,7 @@ func (x *Index) UpdateWeights() {
 	}
 }
 
+// weightedSquare is [weighting.square] without a call for each entry.
 func weightedSquare(v *matrix.Vector, weights []float64) (square float64) {
 	for e := range v.All() {
 		square += e.Value() * weights[e.ID()] * e.Value()
