@@ -43,7 +43,7 @@
 // typical in the model, is an outlier, such as a bot or a shop's radio. An outlier
 // gets recommendations, but casts no vote for others and brings no two songs nearer
 // in a vote, and so cannot slow the others down. The Distance and Similar methods
-// count every score.
+// count every score, so a search from one of an outlier's songs reads all the others.
 //
 // # What is cached
 //

@@ -27,6 +27,7 @@ type Model[U, S comparable] struct {
 	config Config
 }
 
+// The alias keeps the name of the embedded field unexported.
 type handle[U, S comparable] = store.Handle[U, S]
 
 func (m *Model[U, S]) store() *store.Store[U, S] { return store.Of[U, S](&m.handle) }
@@ -81,7 +82,8 @@ func (m *Model[U, S]) Score(user U, song S) Score {
 
 // DeleteUser removes all of the user's scores, and reports whether there were any.
 // The model then holds neither the user's id nor any link between songs that only
-// this user made.
+// this user made. It is one write, so other calls wait for a time in proportion to
+// the number of those scores.
 func (m *Model[U, S]) DeleteUser(user U) bool {
 	st := m.store()
 	st.Lock()
@@ -163,8 +165,12 @@ func (m *Model[U, S]) Refresh(ctx context.Context) error {
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for more := true; more && ctx.Err() == nil; {
-				more = m.refreshSong(taken.Add(1) - 1)
+			for ctx.Err() == nil {
+				s := taken.Add(1) - 1
+				exists := m.refreshSong(s)
+				if !exists {
+					return
+				}
 			}
 		})
 	}

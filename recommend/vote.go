@@ -53,7 +53,10 @@ func (m *Model[U, S]) elect(user U, watched *S, use func(*election)) {
 		if !present {
 			return true
 		}
-		e.config, e.index, e.user, e.watched = m.config, &st.Index, u, noSong
+		e.config = m.config
+		e.index = &st.Index
+		e.user = u
+		e.watched = noSong
 		if watched != nil {
 			s, known := st.SongKeys.IDs[*watched]
 			if !known {
@@ -71,7 +74,8 @@ func (m *Model[U, S]) elect(user U, watched *S, use func(*election)) {
 	elections.Put(e)
 }
 
-// count returns false if writers changed so much meanwhile that it must start again.
+// count fills both tallies. It returns false if writers changed so much
+// meanwhile that it must start again.
 func (e *election) count(lease *store.Lease) bool {
 	e.fromUsers.reset()
 	e.fromSongs.reset()
@@ -154,14 +158,14 @@ func votingSongs(user *matrix.Vector) []matrix.Entry {
 	if user.Len() <= maxVotingSongs {
 		return slices.AppendSeq(make([]matrix.Entry, 0, user.Len()), user.All())
 	}
-	var byScore [OnRepeat - Skipped + 1][]matrix.Entry // the highest first
+	byScore := map[Score][]matrix.Entry{}
 	for own := range user.All() {
-		if same := &byScore[OnRepeat-Score(own.Score())]; len(*same) < maxVotingSongs {
-			*same = append(*same, own)
+		if score := Score(own.Score()); len(byScore[score]) < maxVotingSongs {
+			byScore[score] = append(byScore[score], own)
 		}
 	}
-	liked := slices.Concat(byScore[:OnRepeat-Unheard]...)
-	return append(liked[:min(len(liked), maxVotingSongs)], byScore[OnRepeat-Skipped]...)
+	liked := slices.Concat(byScore[OnRepeat], byScore[Loved], byScore[Saved], byScore[Searched], byScore[Finished])
+	return append(liked[:min(len(liked), maxVotingSongs)], byScore[Skipped]...)
 }
 
 // noise is above what rounding leaves of votes that cancel.

@@ -46,19 +46,15 @@ func mulAdd(c []float32, a strided, b []float32, width int) {
 	if depth == 0 {
 		return
 	}
-	for i := 0; i*width < len(c); i += tileRows {
-		rows := min(tileRows, len(c)/width-i)
-		last := (i+rows-1)*a.rowStep + (depth-1)*a.columnStep
+	rows, i := len(c)/width, 0
+	for ; i+tileRows <= rows; i += tileRows {
+		last := (i+tileRows-1)*a.rowStep + (depth-1)*a.columnStep // the assembly does not check
 		tile := strided{a.data[i*a.rowStep : last+1], a.rowStep, a.columnStep}
-		mulAddTile(isa.Best, c[i*width:(i+rows)*width], tile, b, width)
+		mulAddTile(isa.Best, c[i*width:(i+tileRows)*width], tile, b, width)
 	}
-}
-
-// mulAddRows is mulAdd for the few rows that do not fill a tile.
-func mulAddRows(set isa.Set, c []float32, a strided, b []float32, width int) {
-	for i := range len(c) / width {
-		for k := range len(b) / width {
-			axpy(set, a.data[i*a.rowStep+k*a.columnStep], b[k*width:][:width], c[i*width:][:width])
+	for ; i < rows; i++ { // the few that do not fill a tile
+		for k := range depth {
+			Axpy(a.data[i*a.rowStep+k*a.columnStep], b[k*width:][:width], c[i*width:])
 		}
 	}
 }

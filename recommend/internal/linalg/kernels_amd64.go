@@ -39,8 +39,6 @@ func addTerms(set isa.Set, sum, p []float32, terms []Term, share float32) {
 
 func mulAddTile(set isa.Set, c []float32, a strided, b []float32, width int) {
 	switch {
-	case len(c) < tileRows*width:
-		mulAddRows(set, c, a, b, width)
 	case set.Has(isa.AVX512):
 		mulAddAVX512(&c[0], &a.data[0], &b[0], a.rowStep, a.columnStep, len(b)/width, width)
 	case set.Has(isa.AVX2):

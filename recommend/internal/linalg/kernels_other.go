@@ -12,11 +12,7 @@ func addTerms(_ isa.Set, sum, p []float32, terms []Term, share float32) {
 	addTermsGo(sum, p, terms, share)
 }
 
-func mulAddTile(set isa.Set, c []float32, a strided, b []float32, width int) {
-	if len(c) < tileRows*width {
-		mulAddRows(set, c, a, b, width)
-		return
-	}
+func mulAddTile(_ isa.Set, c []float32, a strided, b []float32, width int) {
 	mulAddGo(c, a, b, width)
 }
 

@@ -50,8 +50,8 @@ func (s *Solver) Solve(gram, x Matrix, steps int) {
 	s.memory.resize(3*n, x.Width)
 	residuals, directions, products := s.memory.Rows(0, n), s.memory.Rows(n, 2*n), s.memory.Rows(2*n, 3*n)
 
-	var squares [Batch]float32 // r·r
-	s.multiply(products, gram, x, 1)
+	var squares [Batch]float32       // r·r
+	s.multiply(products, gram, x, 1) // A·x - b, the negative of r
 	clear(residuals.Data)
 	Axpy(-1, products.Data, residuals.Data)
 	copy(directions.Data, residuals.Data)
@@ -80,7 +80,8 @@ func (s *Solver) Solve(gram, x Matrix, steps int) {
 	}
 }
 
-// multiply sets each row of out to A·p - share·b, for the same row p of in.
+// multiply sets each row of out to A·p - share·b, for the same row p of in. share is 1 or 0:
+// where b is needed, it comes from the same pass over the terms.
 func (s *Solver) multiply(out, gram, in Matrix, share float32) {
 	clear(out.Data)
 	mulAdd(out.Data, strided{in.Data, in.Width, 1}, gram.Data, in.Width)

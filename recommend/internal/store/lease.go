@@ -26,7 +26,7 @@ func (st *Store[U, S]) Read(read func(*Lease) (done bool)) {
 	st.RLock()
 	defer st.RUnlock()
 	for done := false; !done; {
-		done = read(&Lease{&st.RWMutex, &st.Epoch, st.Epoch, time.Now()})
+		done = read(&Lease{mu: &st.RWMutex, epoch: &st.Epoch, firstEpoch: st.Epoch, since: time.Now()})
 	}
 }
 
