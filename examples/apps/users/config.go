@@ -54,7 +54,7 @@ func (c *config) addFlags(flags *flag.FlagSet) {
 	flags.DurationVar(&c.ttl, "ttl", c.ttl, "how long a cache entry lives; 0 sends all reads to the database")
 	flags.IntVar(&c.entries, "cache-entries", c.entries, "size of the cache, without -redis")
 	flags.IntVar(&c.loginRate, "login-rate", c.loginRate, "wrong passwords a minute for one name from one client; the other limits on logins follow from it")
-	flags.IntVar(&c.lookupRate, "lookup-rate", c.lookupRate, "lookups by email or phone an hour for one user, or in the sign-ups of one address; an address gets ten times as many in all")
+	flags.IntVar(&c.lookupRate, "lookup-rate", c.lookupRate, "lookups by email or phone an hour for one user, or in the refused sign-ups of one address; an address gets ten times as many in all")
 	flags.IntVar(&c.hashers, "hashers", c.hashers, "passwords hashed at once, 19 MiB each")
 	flags.Func("proxies", "`networks` besides loopback whose X-Forwarded-For is believed, such as 10.0.0.0/8; none leaves out loopback too", c.addProxies)
 	flags.StringVar(&c.columns, "columns", "", "for import, the `user,friend` columns: names in the header, or positions from 1")

@@ -40,8 +40,8 @@ func New(db *cache.DB, passwords *auth.Service, place limit.Place, lookupRate in
 	return s, errors.Join(errs[:]...)
 }
 
-// Register makes an account. Its email and phone count as lookups, for which the
-// address stands in for a user.
+// Register makes an account. If it is refused, its email and phone count as lookups,
+// for which the address stands in for a user.
 func (s *Service) Register(ctx context.Context, e Edit, address string) (Account, error) {
 	a, err := e.applied(Account{})
 	if err != nil {
@@ -52,7 +52,8 @@ func (s *Service) Register(ctx context.Context, e Edit, address string) (Account
 	if err != nil {
 		return Account{}, err
 	}
-	if err := s.admitLookups(ctx, newContacts(Account{}, a), "guest:"+address, address); err != nil {
+	contacts, guest := newContacts(Account{}, a), "guest:"+address
+	if err := s.admitLookups(ctx, contacts, guest, address); err != nil {
 		return Account{}, err
 	}
 	err = s.db.Write(ctx, func(t *store.Tx) (err error) {
@@ -65,7 +66,14 @@ func (s *Service) Register(ctx context.Context, e Edit, address string) (Account
 		t.Invalidate(a.keys()...)
 		return err
 	})
-	return a, s.explainDuplicate(err)
+	if err != nil {
+		return Account{}, s.explainDuplicate(err)
+	}
+	for range contacts { // or an office could not sign up in one morning
+		s.lookupsByUser.Refund(ctx, guest)
+		s.lookupsByAddress.Refund(ctx, address)
+	}
+	return a, nil
 }
 
 func (s *Service) explainDuplicate(err error) error {
