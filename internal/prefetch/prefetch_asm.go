@@ -4,6 +4,9 @@ package prefetch
 
 import "unsafe"
 
+// Works tells whether the hints do anything in this build.
+const Works = true
+
 //go:noescape
 func bytes(p unsafe.Pointer, n uintptr)
 
