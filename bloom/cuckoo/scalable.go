@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/marrow/marrow/bloom/internal/table"
+	"github.com/marrow/marrow/internal/murmur"
 	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/view"
 )
@@ -197,7 +198,29 @@ func (s *Scalable) growFor(h uint64, fp byte) error {
 
 // Contains reports whether key is probably in the filter. False is always right, if only
 // keys that were added have been deleted.
-func (s *Scalable) Contains(key []byte) bool { return s.contains(hash(key)) }
+func (s *Scalable) Contains(key []byte) bool {
+	// This is hash(key), and then contains for one layer. Their two calls and the loop
+	// over layers would add a quarter to the time.
+	h := murmur.Start(len(key), hashSeed)
+	for i := 0; i+8 <= len(key); i += 8 {
+		h = murmur.Absorb(h, murmur.Word(key, i))
+	}
+	if len(key)%8 != 0 {
+		h = murmur.Absorb(h, murmur.Tail(key))
+	}
+	h = murmur.Finish(h)
+	if len(s.layers) != 1 {
+		return s.contains(h)
+	}
+	l, fp := &s.layers[0], byteFingerprint(h)
+	switch l.bucketSize {
+	case 2:
+		return l.matchTwo(h, partnerOf(h, fp), fp) != 0
+	case 4:
+		return l.matchFour(h, partnerOf(h, fp), fp) != 0
+	}
+	return s.contains(h)
+}
 
 // ContainsString is [Scalable.Contains] for a string.
 func (s *Scalable) ContainsString(key string) bool { return s.Contains(view.Bytes(key)) }
