@@ -9,7 +9,7 @@
 //     vector, and masks take the place of the branches. See batchhash_amd64.s.
 //   - Everywhere else, the keys are hashed in order of length, so that each branch
 //     goes the same way many times in a row. AVX2 and NEON lack the 64-bit
-//     multiplication that a vector form needs.
+//     multiplication that a vector form needs. See scalar_amd64.s.
 package batchhash
 
 import (
@@ -60,8 +60,21 @@ func Murmur[K Key](set isa.Set, hashes []uint64, keys []K, seed uint64) {
 	hashes = hashes[:checkedLen(keys)]
 	var buffer [MaxKeys]uint8
 	done, skipped := murmurVectors(set, hashes, keys, seed, nil)
-	for _, i := range remaining(&buffer, keys, done, skipped) {
-		hashes[i] = murmur.Sum64(Bytes(&keys[i]), seed)
+	murmurInOrder(set, hashes, keys, remaining(&buffer, keys, done, skipped), seed)
+}
+
+func murmurInOrderGo[K Key](hashes []uint64, keys []K, order []uint8, seed uint64) {
+	for _, i := range order {
+		// This is murmur.Sum64, without the call.
+		key := Bytes(&keys[i])
+		h := murmur.Start(len(key), seed)
+		for j := 0; j+8 <= len(key); j += 8 {
+			h = murmur.Absorb(h, murmur.Word(key, j))
+		}
+		if len(key)%8 != 0 {
+			h = murmur.Absorb(h, murmur.Tail(key))
+		}
+		hashes[i] = murmur.Finish(h)
 	}
 }
 
@@ -71,7 +84,11 @@ func MurmurChain[K Key](set isa.Set, first, second []uint64, keys []K, seed uint
 	var buffer [MaxKeys]uint8
 	done, skipped := murmurVectors(set, first, keys, seed, nil)
 	murmurVectors(set, second, keys, 0, first)
-	for _, i := range remaining(&buffer, keys, done, skipped) {
+	chainInOrder(set, first, second, keys, remaining(&buffer, keys, done, skipped), seed)
+}
+
+func chainInOrderGo[K Key](first, second []uint64, keys []K, order []uint8, seed uint64) {
+	for _, i := range order {
 		first[i], second[i] = murmur.Chain64(Bytes(&keys[i]), seed)
 	}
 }

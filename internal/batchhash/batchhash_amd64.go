@@ -31,8 +31,33 @@ func murmurVectors[K Key](set isa.Set, hashes []uint64, keys []K, seed uint64, s
 	return done, murmurAVX512(hashes[:done], unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), seed, unsafe.SliceData(seeds))
 }
 
-// The kernels take a string or slice header for each of the hashes, whose number is
-// a positive multiple of lanes. The headers lie stride bytes apart.
+// murmurInOrder hashes the keys whose indexes are in order.
+func murmurInOrder[K Key](set isa.Set, hashes []uint64, keys []K, order []uint8, seed uint64) {
+	if !set.Has(isa.AVX2) || len(order) == 0 {
+		murmurInOrderGo(hashes, keys, order, seed)
+		return
+	}
+	murmurBMI2(hashes, unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), order, seed, nil)
+}
+
+// chainInOrder is murmurInOrder for [MurmurChain].
+func chainInOrder[K Key](set isa.Set, first, second []uint64, keys []K, order []uint8, seed uint64) {
+	if !set.Has(isa.AVX2) || len(order) == 0 {
+		chainInOrderGo(first, second, keys, order, seed)
+		return
+	}
+	murmurBMI2(first, unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), order, seed, nil)
+	murmurBMI2(second, unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), order, 0, &first[0])
+}
+
+// murmurBMI2 takes the headers of strings or slices, which lie stride bytes apart, and
+// at least one index into them.
+//
+//go:noescape
+func murmurBMI2(hashes []uint64, keys unsafe.Pointer, stride uintptr, order []uint8, seed uint64, seeds *uint64)
+
+// The vector kernels take a string or slice header for each of the hashes, whose number
+// is a positive multiple of lanes. The headers lie stride bytes apart.
 
 //go:noescape
 func xxh64AVX512(hashes []uint64, keys unsafe.Pointer, stride uintptr) (skipped bool)
