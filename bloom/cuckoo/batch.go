@@ -69,9 +69,21 @@ func findInFilter[K batchhash.Key](f *Filter, found []bool, keys []K) {
 	mustMatch(found, len(keys))
 	for start, hashes := range runs(keys) {
 		f.prefetch(hashes)
+		f.containsHashes(found[start:], hashes)
+	}
+}
+
+// containsHashes is contains for each hash. A filter with no stash needs no call for each.
+func (f *Filter) containsHashes(found []bool, hashes []uint64) {
+	t := f.buckets
+	if len(t) == 0 || f.stash != nil {
 		for i, h := range hashes {
-			found[start+i] = f.contains(h)
+			found[i] = f.contains(h)
 		}
+		return
+	}
+	for i, h := range hashes {
+		found[i] = t.hold(t.locate(h))
 	}
 }
 

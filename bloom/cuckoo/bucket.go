@@ -70,6 +70,9 @@ func (t buckets) locate(h uint64) (i, j int, fp fingerprint) {
 	return i, t.partner(i, fp), fp
 }
 
+// hold reports whether bucket i or j has fp.
+func (t buckets) hold(i, j int, fp fingerprint) bool { return t[i].match(fp)|t[j].match(fp) != 0 }
+
 // partner returns the other bucket in which fp may lie, given one of them.
 //
 // The two indexes add up, modulo the table's length, to a number that depends on the

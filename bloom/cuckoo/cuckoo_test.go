@@ -137,6 +137,27 @@ func compareBatches(t *testing.T, single, batched set, keys []string) {
 	}
 }
 
+func TestContainsBatchLooksInTheStashAndInEveryLayer(t *testing.T) {
+	// Copies fill the buckets of a tiny filter, so that later keys find no slot.
+	var keys []string
+	for _, key := range numbered("", 7) {
+		keys = append(keys, slices.Repeat([]string{key}, 8)...)
+	}
+	f, s := testkit.Must(New(len(keys))), testkit.Must(NewScalable(8))
+	for _, each := range []set{f, s} {
+		mustAdd(t, each, keys...)
+		found := make([]bool, len(keys))
+		each.ContainsStringBatch(found, keys)
+		if i := slices.Index(found, false); i >= 0 {
+			t.Errorf("%v lacks key %d", each, i)
+		}
+	}
+	isOnlyInStash := func(key string) bool { return !f.buckets.hold(f.buckets.locate(hash([]byte(key)))) }
+	if !slices.ContainsFunc(keys, isOnlyInStash) || len(s.layers) < 2 {
+		t.Errorf("%v needs no stash, or %v no second layer", f, s)
+	}
+}
+
 func TestAddBatchStopsAtTheFirstError(t *testing.T) {
 	keys := numbered("", 2000)
 	for _, s := range []set{testkit.Must(New(600)), testkit.Must(NewScalableWith(Config{1024, 2, 20, 0}))} {

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/marrow/marrow/bloom/internal/table"
+	"github.com/marrow/marrow/internal/murmur"
 	"github.com/marrow/marrow/internal/nocopy"
 	"github.com/marrow/marrow/internal/view"
 )
@@ -137,7 +138,21 @@ func (f *Filter) addToFull(i, j int, fp fingerprint) error {
 
 // Contains reports whether key is probably in the filter. False is always right, if only
 // keys that were added have been deleted.
-func (f *Filter) Contains(key []byte) bool { return f.contains(hash(key)) }
+func (f *Filter) Contains(key []byte) bool {
+	// This is hash(key), and then contains for a filter with no stash, without their calls.
+	h := murmur.Start(len(key), hashSeed)
+	for i := 0; i+8 <= len(key); i += 8 {
+		h = murmur.Absorb(h, murmur.Word(key, i))
+	}
+	if len(key)%8 != 0 {
+		h = murmur.Absorb(h, murmur.Tail(key))
+	}
+	h = murmur.Finish(h)
+	if len(f.buckets) == 0 || f.stash != nil {
+		return f.contains(h)
+	}
+	return f.buckets.hold(f.buckets.locate(h))
+}
 
 // ContainsString is [Filter.Contains] for a string.
 func (f *Filter) ContainsString(key string) bool { return f.Contains(view.Bytes(key)) }
@@ -148,7 +163,7 @@ func (f *Filter) contains(h uint64) bool {
 		return false
 	}
 	i, j, fp := t.locate(h)
-	found := t[i].match(fp)|t[j].match(fp) != 0
+	found := t.hold(i, j, fp)
 	if f.stash == nil {
 		return found
 	}
