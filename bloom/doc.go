@@ -15,9 +15,10 @@
 // Rates under 0.08% take a second block for each key, and each further factor of
 // 1,250 one more.
 //
-// The batch methods are faster for a few dozen keys or more. They hash eight keys
-// at a time with AVX-512, and otherwise in order of length, which spares mispredicted
-// branches (see internal/batchhash). They also overlap the cache misses of many keys.
+// The batch methods hash eight keys at a time with AVX-512, and otherwise in order of
+// length, which spares mispredicted branches (see internal/batchhash). They also overlap
+// the cache misses of many keys. So a batch of a few dozen keys or more gains most with
+// AVX-512, or on a filter that is larger than the cache.
 //
 // # Size and error rate
 //
