@@ -139,7 +139,8 @@ func (f *Filter) addToFull(i, j int, fp fingerprint) error {
 // Contains reports whether key is probably in the filter. False is always right, if only
 // keys that were added have been deleted.
 func (f *Filter) Contains(key []byte) bool {
-	// This is hash(key), and then contains for a filter with no stash, without their calls.
+	// This is hash(key), and then contains for a filter with no stash. Both are too large
+	// to inline, and their calls would add over a quarter to the time.
 	h := murmur.Start(len(key), hashSeed)
 	for i := 0; i+8 <= len(key); i += 8 {
 		h = murmur.Absorb(h, murmur.Word(key, i))

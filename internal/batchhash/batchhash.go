@@ -9,7 +9,8 @@
 //     vector, and masks take the place of the branches. See batchhash_amd64.s.
 //   - Everywhere else, the keys are hashed in order of length, so that each branch
 //     goes the same way many times in a row. AVX2 and NEON lack the 64-bit
-//     multiplication that a vector form needs. See scalar_amd64.s.
+//     multiplication that a vector form needs, so Murmur has only a scalar loop in
+//     assembly: see scalar_amd64.s.
 package batchhash
 
 import (
@@ -65,7 +66,7 @@ func Murmur[K Key](set isa.Set, hashes []uint64, keys []K, seed uint64) {
 
 func murmurInOrderGo[K Key](hashes []uint64, keys []K, order []uint8, seed uint64) {
 	for _, i := range order {
-		// This is murmur.Sum64, without the call.
+		// This is murmur.Sum64, which is too large to inline. Its call would add a tenth to the time.
 		key := Bytes(&keys[i])
 		h := murmur.Start(len(key), seed)
 		for j := 0; j+8 <= len(key); j += 8 {

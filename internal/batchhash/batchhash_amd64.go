@@ -31,7 +31,7 @@ func murmurVectors[K Key](set isa.Set, hashes []uint64, keys []K, seed uint64, s
 	return done, murmurAVX512(hashes[:done], unsafe.Pointer(&keys[0]), unsafe.Sizeof(keys[0]), seed, unsafe.SliceData(seeds))
 }
 
-// murmurInOrder hashes the keys whose indexes are in order.
+// murmurInOrder hashes keys[i] for each i that order lists.
 func murmurInOrder[K Key](set isa.Set, hashes []uint64, keys []K, order []uint8, seed uint64) {
 	if !set.Has(isa.AVX2) || len(order) == 0 {
 		murmurInOrderGo(hashes, keys, order, seed)

@@ -1,7 +1,7 @@
 //go:build !purego
 
 // MurmurHash64A of one key after another, for the keys that no vector kernel takes.
-// It does what murmur.Sum64 does, in about half the instructions of a loop that calls it.
+// Unlike its twin, murmurInOrderGo, it checks no bounds and keeps its state in registers.
 
 #include "textflag.h"
 
