@@ -11,8 +11,10 @@ import (
 	"strings"
 )
 
-// sampleRows is how far down the header may stand, and how many rows show what a column holds.
-const sampleRows = 100
+const (
+	sampleRows = 100 // how far down the header may stand, and how many rows show what a column holds
+	manyRows   = 3   // fewer rows that are like data may be titles: "Season, 2026"
+)
 
 var (
 	// isBookkeeping is true of the columns that number or date the rows.
@@ -87,14 +89,22 @@ func findHeader(candidates []layout, chosen []string) (layout, bool) {
 		for _, l := range candidates {
 			l.header, l.positions = l.first, l.match(chosen)
 			unnamed := slices.DeleteFunc(slices.Clone(l.positions[:len(l.Columns)]), func(p int) bool { return p > 0 })
-			// Below the top line, a name beside a number is data: a player called "user".
-			mayLackOne := len(l.first.fields) >= len(l.Columns) && (l.first.Line == 1 || !l.first.hasNumber())
-			if len(unnamed) == 0 || len(unnamed) == allowed && mayLackOne {
+			if len(unnamed) == 0 || len(unnamed) == allowed && len(l.first.fields) >= len(l.Columns) && !l.isData() {
 				return l, true
 			}
 		}
 	}
 	return layout{}, false
+}
+
+// isData reports whether a first row that lacks a name holds the others by chance,
+// as does that of a player called "user", or of a song whose genre is "country".
+func (l *layout) isData() bool {
+	repeatsName := func(r Row) bool {
+		isSame := func(p int) bool { return p > 0 && r.field(p) == l.first.field(p) }
+		return slices.ContainsFunc(l.positions, isSame) && !slices.Equal(r.fields, l.first.fields)
+	}
+	return l.first.Line > 1 && l.first.hasNumber() || len(l.dataAbove()) >= manyRows || slices.ContainsFunc(l.sample, repeatsName)
 }
 
 // match returns where the first row has each column: under the name chosen for it, or
@@ -158,16 +168,19 @@ func (k Kind) admits(heading, value string, isAlone bool) bool {
 		k == Number && startsAsNumber(value) && !isBookkeeping(heading)
 }
 
-// checkTitles refuses a header right below rows that are as wide and hold a number: the file may have
-// been sorted along with it. One or two, such as "Season, 2026", are titles if the header is beyond doubt.
+// dataAbove returns the rows above the first that are as wide and, if the row below it holds a number, hold one too.
+func (l *layout) dataAbove() []Row {
+	i := slices.IndexFunc(l.sample, func(r Row) bool { return r.Line == l.first.Line })
+	hasNumbers := i+1 < len(l.sample) && l.sample[i+1].hasNumber()
+	isTitle := func(r Row) bool { return r.width() != l.first.width() || hasNumbers && !r.hasNumber() }
+	return slices.DeleteFunc(slices.Clone(l.sample[:max(i, 0)]), isTitle)
+}
+
+// checkTitles refuses a header right below data, with which it may have been sorted.
 func (l *layout) checkTitles() error {
-	n := 0
-	for _, row := range slices.Backward(l.sample) {
-		if row.Line == l.header.Line-n-1 && row.hasNumber() && row.width() == l.header.width() {
-			n++
-		}
-	}
-	if n >= 3 || n > 0 && l.unnamed() >= 0 {
+	data := l.dataAbove()
+	isRightAbove := len(data) > 0 && data[len(data)-1].Line == l.header.Line-1
+	if isRightAbove && (len(data) >= manyRows || l.unnamed() >= 0) {
 		return errors.New("this looks like a header, but the row above looks like data; put a blank row after any titles")
 	}
 	return nil

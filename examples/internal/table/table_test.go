@@ -153,15 +153,29 @@ func TestChosenColumns(t *testing.T) {
 	}
 }
 
-func TestPositionsSettleThatARowIsData(t *testing.T) {
-	f := Format{Columns: []Column{{Names: "key"}, {Names: "group"}}, Chosen: "1,2"}
-	var keys string
-	err := f.Read("f", strings.NewReader("a,x\nb,group\nc,y\n"), func(r Row) error {
-		keys += r.Text(0)
-		return nil
-	})
-	if keys != "abc" || err != nil {
-		t.Errorf("read %q, error %v", keys, err)
+func TestWordsAreNotLostAsTitles(t *testing.T) {
+	const doubt = "this looks like a header, but the row above looks like data"
+	for _, c := range []struct{ chosen, text, want string }{
+		{"", "a,pop\nb,rock\nc,pop\nd,country\ne,pop\n", "abcde"},
+		{"", "a,pop\nb,rock\nc,pop\nkey,pop\ne,pop\n", "abckeye"},
+		{"", "a,country\nb,pop\nc,country\n", "abc"},
+		{"", "a,pop\nb,country\nc,country\n", "abc"},
+		{"", "a,pop\nb,country\nc,pop\n", doubt},
+		{"1,2", "a,pop\nb,country\nc,pop\n", "abc"},
+		{"", "a,pop\nb,rock\nc,pop\nkey,country\nm,pop\n", doubt},
+		{"", "By,Ann\nkey,country\na,pop\n", "a"},
+		{"", "By,Ann\n\nsong,country\na,pop\nsong,country\nb,pop\n", "ab"},
+		{"", "Year,2026\nsong,country\na,pop\n", doubt},
+	} {
+		f := Format{Columns: []Column{{Names: "key"}, {Names: "country", Kind: Category}}, Chosen: c.chosen}
+		var got string
+		err := f.Read("f", strings.NewReader(c.text), func(r Row) error {
+			got += r.Text(0)
+			return nil
+		})
+		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && got != c.want {
+			t.Errorf("%q: read %q, error %v; want %s", c.text, got, err, c.want)
+		}
 	}
 }
 
