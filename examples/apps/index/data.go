@@ -100,7 +100,8 @@ func (d *dataset) startsWithHeader() bool {
 	}
 	otherKeysAreCodes := !slices.ContainsFunc(d.keys[1:], isWords)
 	otherValuesRepeat := len(d.keys) > 4*len(d.values)
-	return otherKeysAreCodes || otherValuesRepeat
+	standsAlone := d.values[0] == "" // as a spreadsheet saves a title
+	return otherKeysAreCodes || otherValuesRepeat || standsAlone
 }
 
 // inKeyOrder returns the rows sorted by their keys.

@@ -78,6 +78,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		`"who", "shelf" looks like a header`:       {file: file(t, "who,shelf\na,x\nb,x\nc,x\nd,x\ne,x\nf,x\ng,x\nh,x\n")},
 		"cannot tell which column is the category": {file: file(t, "id,size,colour\n1,S,red\n")},
 		`"Stock 2026", "" looks like`:              {file: file(t, "Stock 2026,\n7,red\n")},
+		`"Songs", "" looks like`:                   {file: file(t, "Songs,\n,\nHurt,rock\nHello,pop\n")},
 		"rows.csv:3: the category is missing":      {file: file(t, "id,kind\n1,a\n(1 row)\n")},
 		"-rows 0":                                  {},
 	} {
