@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/marrow/marrow/examples/internal/text"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 )
 
 var (
-	// isBookkeeping is true of the columns that number or date the rows.
+	isPositions   = regexp.MustCompile(`^ *[1-9]\d*( *, *[1-9]\d*)* *$`).MatchString
 	isBookkeeping = regexp.MustCompile(`^(|unnamed0|index|id|row|no|rank|pos|position|place|timestamp|ts|date|year|createdat)$`).MatchString
 	isCode        = regexp.MustCompile(`(id|code|zip|number)$`).MatchString
 )
@@ -25,91 +27,116 @@ var (
 // A layout is one way to read a file: from a first row, with a separator.
 type layout struct {
 	Format
-	separator string
-	sample    []Row // the rows at the start of the file
-	first     Row
-	header    Row   // the first row, or the zero Row if that is data
-	positions []int // of the columns among a row's fields, from 1; 0 for one that is absent
-	buffer    bufio.Reader
+	separator     string
+	first, header Row   // the header is the first row, or the zero Row if that is data
+	above, below  []Row // the rest of the sample, which is blank past the end of the file
+	positions     []int // of the columns among a row's fields, from 1; 0 for one that is absent
+	buffer        bufio.Reader
 }
 
 // findLayout applies the package's rule to the start of a file.
-func (f Format) findLayout(head string) (layout, error) {
-	candidates := f.candidates(head)
-	headless := candidates[0]
-	headless.positions = make([]int, len(f.Columns)+len(f.Optional))
-	chosen, _ := (&layout{separator: ","}).split(f.Chosen)
+func (f Format) findLayout(head string) (*layout, error) {
+	chosen := (&layout{separator: ","}).split(f.Chosen, 0).fields
 	distinct := slices.Compact(slices.Sorted(slices.Values(chosen)))
-	l, isFound := findHeader(candidates, nil)
+	l := findHeader(f.candidates(head), chosen)
 	switch {
-	case f.Chosen == "" && isFound:
-		err := cmp.Or(l.checkTitles(), l.standIn())
-		return l, err
-	case f.Chosen == "":
-		return headless, headless.inDocumentedOrder()
-	case len(chosen) != len(f.Columns) || len(distinct) < len(chosen):
-		return headless, fmt.Errorf("%q is not one name or position for each column, all different", f.Chosen)
-	case !isDigits(strings.Join(chosen, "")):
-		if l, isFound := findHeader(candidates, chosen); isFound && l.unnamed() < 0 {
-			return l, l.checkTitles()
+	case f.Chosen != "" && (len(chosen) != len(f.Columns) || len(distinct) < len(chosen)):
+		return l, fmt.Errorf("%q is not one name or position for each column, all different", f.Chosen)
+	case f.isChosenByName() && (l.header.Line == 0 || l.unnamed() > 0):
+		return l, fmt.Errorf("no header names %s, each once", strings.Join(chosen, ", "))
+	case l.header.Line > 0 && l.dataAbove() >= manyRows:
+		return l, errors.New("this looks like a header, but the rows above look like data; put a blank row after any titles")
+	case l.header.Line > 0 && l.unnamed() > 0 && l.isLikeOthers():
+		return l, errors.New("this could be a header or data; choosing columns by name makes it a header, and by position data")
+	case isPositions(f.Chosen):
+		for column, position := range chosen {
+			l.positions[column], _ = strconv.Atoi(position)
 		}
-		return headless, fmt.Errorf("no header names %s, each once", strings.Join(chosen, ", "))
-	case !isFound || l.unnamed() >= 0 && (l.first.Line > 1 || l.first.hasNumber()): // positions settle that a header in doubt is data
-		l = headless
+	case l.header.Line == 0 && f.Order != nil:
+		order := f.Order(l.first.fields)
+		if order == nil {
+			return l, errors.New("the order of these columns is in doubt")
+		}
+		copy(l.positions, order)
+	case l.header.Line == 0:
+		for column := range f.Columns {
+			l.positions[column] = column + 1
+		}
 	}
-	for column, position := range chosen {
-		l.positions[column], _ = strconv.Atoi(position)
-	}
-	return l, l.checkTitles()
+	return l, l.standIn()
 }
 
-// candidates returns each row of the sample under each separator. Those with
-// enough fields come first, from the top.
-func (f Format) candidates(head string) (all []layout) {
+func (f Format) isChosenByName() bool { return f.Chosen != "" && !isPositions(f.Chosen) }
+
+// candidates returns each row of the sample under each separator. Those with enough fields come first, from the top.
+func (f Format) candidates(head string) (all []*layout) {
 	for _, separator := range []string{"\t", ";", "::", "|", ","} { // the comma is also a decimal mark, and part of names
-		l := layout{Format: f, separator: separator}
-		for row := range l.rows(strings.NewReader(head)) {
-			l.sample = append(l.sample, row)
-			if len(l.sample) == sampleRows {
-				break
-			}
+		reader, lines := layout{Format: f, separator: separator}, text.NewLines(strings.NewReader(head))
+		sample := make([]Row, sampleRows+1)
+		for i := range sample {
+			sample[i] = reader.nextRow(lines)
 		}
-		for _, l.first = range l.sample {
-			all = append(all, l)
+		for i := range sampleRows {
+			all = append(all, &layout{Format: f, separator: separator, above: sample[:i], first: sample[i], below: sample[i+1:]})
 		}
 	}
-	width := func(l layout) int { return min(len(l.first.fields), len(f.Columns)) }
-	slices.SortStableFunc(all, func(a, b layout) int { return cmp.Or(width(b)-width(a), a.first.Line-b.first.Line) })
-	return append(all, layout{Format: f, separator: ","}) // for an empty file
+	width := func(l *layout) int { return min(len(l.first.fields), len(f.Columns)) }
+	slices.SortStableFunc(all, func(a, b *layout) int { return cmp.Or(width(b)-width(a), a.first.Line-b.first.Line) })
+	return all
 }
 
-// findHeader returns the first candidate that names all the columns, or else all but one.
-func findHeader(candidates []layout, chosen []string) (layout, bool) {
+// findHeader returns the first candidate that names all the columns, or else all but one, or else a first row of data.
+func findHeader(candidates []*layout, chosen []string) *layout {
 	for allowed := range 2 {
 		for _, l := range candidates {
-			l.header, l.positions = l.first, l.match(chosen)
-			unnamed := slices.DeleteFunc(slices.Clone(l.positions[:len(l.Columns)]), func(p int) bool { return p > 0 })
-			if len(unnamed) == 0 || len(unnamed) == allowed && len(l.first.fields) >= len(l.Columns) && !l.isData() {
-				return l, true
+			l.match(chosen)
+			if l.unnamed() == 0 || l.unnamed() == allowed && len(l.first.fields) >= len(l.Columns) && !l.isData() {
+				l.header = l.first
+				return l
 			}
 		}
 	}
-	return layout{}, false
+	l, next := candidates[0], candidates[1]
+	mayBeInName := l.separator == "|" || l.separator == "::" || len(l.below[0].fields) == 1
+	if mayBeInName && !l.first.hasNumber() && next.first.hasNumber() && next.first.Line == l.first.Line { // TSM|Bob,100
+		l = next
+	}
+	clear(l.positions)
+	return l
 }
 
-// isData reports whether a first row that lacks a name holds the others by chance,
-// as does that of a player called "user", or of a song whose genre is "country".
+// isData reports whether a first row that lacks a name holds the others by chance, as does
+// that of a player called "user". Chosen positions settle that a row in doubt is data.
 func (l *layout) isData() bool {
+	isSettled := isPositions(l.Chosen) && (l.first.hasNumber() || l.isLikeOthers())
+	return isSettled || len(l.above) > 0 && l.first.hasNumber() || l.dataAbove() >= manyRows
+}
+
+// isLikeOthers reports whether the first row follows data, or a row like it has one of its names: a genre called "country".
+func (l *layout) isLikeOthers() bool {
 	repeatsName := func(r Row) bool {
 		isSame := func(p int) bool { return p > 0 && r.field(p) == l.first.field(p) }
-		return slices.ContainsFunc(l.positions, isSame) && !slices.Equal(r.fields, l.first.fields)
+		return slices.ContainsFunc(l.positions, isSame) && r.hasNumber() == l.first.hasNumber() && !slices.Equal(r.fields, l.first.fields)
 	}
-	return l.first.Line > 1 && l.first.hasNumber() || len(l.dataAbove()) >= manyRows || slices.ContainsFunc(l.sample, repeatsName)
+	return l.dataAbove() > 0 || slices.ContainsFunc(l.below, repeatsName)
 }
 
-// match returns where the first row has each column: under the name chosen for it, or
+// dataAbove counts the rows above the first that are like data, as they are if a header was sorted
+// with them: as wide, with a number where the rows have one, and no further off than the next row.
+func (l *layout) dataAbove() int {
+	next := l.below[0]
+	hasNumbers := next.hasNumber() && slices.ContainsFunc(l.Columns, func(c Column) bool { return c.Kind == Number || c.Kind == Coordinate })
+	isTitle := func(r Row) bool { return r.width != l.first.width || hasNumbers && !r.hasNumber() }
+	data := slices.DeleteFunc(slices.Clone(l.above), isTitle)
+	if len(data) > 0 && l.first.Line-data[len(data)-1].Line > next.Line-l.first.Line {
+		return 0
+	}
+	return len(data)
+}
+
+// match finds each column in the first row: under the name chosen for it, or
 // else under the best of its names. A name that is there twice is no help.
-func (l *layout) match(chosen []string) []int {
+func (l *layout) match(chosen []string) {
 	at := map[string][]int{}
 	for i, heading := range l.first.fields {
 		at[Simplify(heading)] = append(at[Simplify(heading)], i+1)
@@ -117,36 +144,36 @@ func (l *layout) match(chosen []string) []int {
 			at[Simplify(heading[:unit])] = append(at[Simplify(heading[:unit])], i+1)
 		}
 	}
-	positions := make([]int, len(l.Columns)+len(l.Optional))
+	l.positions = make([]int, len(l.Columns)+len(l.Optional))
 	for i, column := range slices.Concat(l.Columns, l.Optional) {
 		names := strings.Fields(column.Names)
-		if i < len(chosen) {
+		if i < len(chosen) && l.isChosenByName() {
 			names = []string{Simplify(chosen[i])}
 		}
-		best := slices.IndexFunc(names, func(name string) bool { return at[name] != nil && !slices.Contains(positions, at[name][0]) })
+		best := slices.IndexFunc(names, func(name string) bool { return at[name] != nil && !slices.Contains(l.positions, at[name][0]) })
 		if best >= 0 && len(at[names[best]]) == 1 {
-			positions[i] = at[names[best]][0]
+			l.positions[i] = at[names[best]][0]
 		}
 	}
-	return positions
 }
 
-// unnamed returns the index of the column that has no position, or -1.
-func (l *layout) unnamed() int { return slices.Index(l.positions[:len(l.Columns)], 0) }
+// unnamed counts the wanted columns that have no position.
+func (l *layout) unnamed() int {
+	return len(slices.DeleteFunc(slices.Clone(l.positions[:len(l.Columns)]), func(p int) bool { return p > 0 }))
+}
 
 // standIn gives an unnamed column the one position that can be it.
 func (l *layout) standIn() error {
-	column := l.unnamed()
+	wanted := l.positions[:len(l.Columns)]
+	column := slices.Index(wanted, 0)
 	if column < 0 {
 		return nil
 	}
 	var fitting []int
 	for i, heading := range l.header.fields {
-		isAlone := l.header.width() == len(l.Columns) && heading != ""
-		fits := func(r Row) bool {
-			return r.Line > l.header.Line && l.Columns[column].Kind.admits(Simplify(heading), r.field(i+1), isAlone)
-		}
-		if !slices.Contains(l.positions[:len(l.Columns)], i+1) && slices.ContainsFunc(l.sample, fits) {
+		name, isAlone := Simplify(heading), l.header.width == len(wanted) && heading != ""
+		fits := func(r Row) bool { return !r.isBlank() && l.Columns[column].Kind.admits(name, r.field(i+1), isAlone) }
+		if !slices.Contains(wanted, i+1) && slices.ContainsFunc(l.below, fits) {
 			fitting = append(fitting, i+1)
 		}
 	}
@@ -156,7 +183,7 @@ func (l *layout) standIn() error {
 	if len(fitting) != 1 || startsAsNumber(l.header.field(fitting[0])) {
 		return fmt.Errorf("cannot tell which column is the %s", l.Columns[column])
 	}
-	l.positions[column] = fitting[0]
+	wanted[column] = fitting[0]
 	return nil
 }
 
@@ -166,32 +193,4 @@ func (k Kind) admits(heading, value string, isAlone bool) bool {
 		k == Name && (isWords || isAlone && isCode(heading)) ||
 		k == Category && (isWords && !isBookkeeping(heading) || isAlone) ||
 		k == Number && startsAsNumber(value) && !isBookkeeping(heading)
-}
-
-// dataAbove returns the rows above the first that are as wide and, if the row below it holds a number, hold one too.
-func (l *layout) dataAbove() []Row {
-	i := slices.IndexFunc(l.sample, func(r Row) bool { return r.Line == l.first.Line })
-	hasNumbers := i+1 < len(l.sample) && l.sample[i+1].hasNumber()
-	isTitle := func(r Row) bool { return r.width() != l.first.width() || hasNumbers && !r.hasNumber() }
-	return slices.DeleteFunc(slices.Clone(l.sample[:max(i, 0)]), isTitle)
-}
-
-// checkTitles refuses a header right below data, with which it may have been sorted.
-func (l *layout) checkTitles() error {
-	data := l.dataAbove()
-	isRightAbove := len(data) > 0 && data[len(data)-1].Line == l.header.Line-1
-	if isRightAbove && (len(data) >= manyRows || l.unnamed() >= 0) {
-		return errors.New("this looks like a header, but the row above looks like data; put a blank row after any titles")
-	}
-	return nil
-}
-
-func (l *layout) inDocumentedOrder() error {
-	for column := range l.Columns {
-		l.positions[column] = column + 1
-	}
-	if l.Order != nil && copy(l.positions, l.Order(l.first.fields)) == 0 {
-		return errors.New("the order of these columns is in doubt")
-	}
-	return nil
 }

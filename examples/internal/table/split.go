@@ -4,8 +4,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,65 +18,62 @@ var (
 	paddedQuote = regexp.MustCompile(`(^|[\t,;|]) +"|"[ \r]+([\t,;|]|$)`)
 )
 
-// rows yields the rows that are not blank.
-func (l *layout) rows(r io.Reader) iter.Seq[Row] {
-	return func(yield func(Row) bool) {
-		lines := text.NewLines(r)
-		for lines.Scan() {
-			row := l.nextRow(lines)
-			isHint := row.Line == 1 && strings.HasPrefix(lines.Text(), "sep=") // for Excel
-			if (row.err != nil || row.width() > 0) && !isHint && !yield(row) {
-				return
-			}
-		}
-		if lines.Err() != nil {
-			yield(Row{Line: lines.Number, err: lines.Err(), layout: l})
-		}
-	}
-}
-
-// nextRow splits the current line, with those that follow while a quoted value goes on.
+// nextRow returns the next row that is not blank, or a blank one at the end of the file.
 func (l *layout) nextRow(lines *text.Lines) Row {
-	row, line := Row{Line: lines.Number, layout: l}, lines.Text()
-	if l.Rewrite != nil {
-		line = l.Rewrite(line)
-	}
-	row.fields, row.err = l.split(line)
-	if errors.Is(row.err, errQuote) {
-		joined, quotes := []byte(line), strings.Count(line, `"`)
-		for quotes%2 == 1 && len(joined) < text.MaxLineBytes && lines.Scan() {
-			joined = fmt.Append(joined, "\n", lines.Text())
-			quotes += strings.Count(lines.Text(), `"`)
+	for lines.Scan() {
+		line := lines.Text()
+		if l.Rewrite != nil {
+			line = l.Rewrite(line)
 		}
-		row.fields, row.err = l.split(string(joined))
+		row := l.split(line, lines.Number)
+		if errors.Is(row.err, errQuote) {
+			row = l.split(closeQuote(line, lines), row.Line)
+		}
+		isHint := row.Line == 1 && strings.HasPrefix(line, "sep=") // for Excel
+		if !row.isBlank() && !isHint {
+			return row
+		}
 	}
-	return row
+	return Row{Line: lines.Number, err: lines.Err()}
 }
 
-// split cuts a row into trimmed fields. Data sets with tabs or bars hold unquoted
+// closeQuote adds the lines over which a quoted value goes on.
+func closeQuote(line string, lines *text.Lines) string {
+	joined, quotes := []byte(line), strings.Count(line, `"`)
+	for quotes%2 == 1 && len(joined) < text.MaxLineBytes && lines.Scan() {
+		joined = fmt.Append(joined, "\n", lines.Text())
+		quotes += strings.Count(lines.Text(), `"`)
+	}
+	return string(joined)
+}
+
+// split cuts a line into trimmed fields. Data sets with tabs or bars hold unquoted
 // names such as "Weird Al" Yankovic, so there a row that is no valid CSV keeps its quotes.
-func (l *layout) split(row string) ([]string, error) {
-	fields := strings.Split(row, l.separator)
+func (l *layout) split(line string, number int) Row {
+	row := Row{Line: number, fields: strings.Split(line, l.separator), layout: l}
 	switch {
-	case !utf8.ValidString(row) || strings.Contains(row, "\x00"): // UTF-16, or a workbook
-		return nil, errors.New("this is not UTF-8 text; save the file as CSV in UTF-8")
-	case strings.Contains(row, "\r") && bareCR.MatchString(row):
-		return nil, errors.New("the lines end in a bare CR; save the file with LF or CRLF")
-	case l.separator != "::" && slices.ContainsFunc(fields, isQuoted):
-		unquoted, err := l.readCSV(row)
+	case !utf8.ValidString(line) || strings.Contains(line, "\x00"): // UTF-16, or a workbook
+		return Row{Line: number, err: errors.New("this is not UTF-8 text; save the file as CSV in UTF-8")}
+	case strings.Contains(line, "\r") && bareCR.MatchString(line):
+		return Row{Line: number, err: errors.New("the lines end in a bare CR; save the file with LF or CRLF")}
+	case l.separator != "::" && slices.ContainsFunc(row.fields, isQuoted):
+		unquoted, err := l.readCSV(line)
 		if err != nil {
-			unquoted, err = l.readCSV(paddedQuote.ReplaceAllString(row, `$1"$2`))
+			unquoted, err = l.readCSV(paddedQuote.ReplaceAllString(line, `$1"$2`))
 		}
 		if err == nil {
-			fields = unquoted
+			row.fields = unquoted
 		} else if l.separator == "," || l.separator == ";" {
-			return nil, errQuote
+			return Row{Line: number, err: errQuote}
 		}
 	}
-	for i, field := range fields {
-		fields[i] = strings.TrimSpace(field)
+	for i, field := range row.fields {
+		row.fields[i] = strings.TrimSpace(field)
+		if row.fields[i] != "" {
+			row.width = i + 1
+		}
 	}
-	return fields, nil
+	return row
 }
 
 func isQuoted(field string) bool { return strings.HasPrefix(strings.TrimSpace(field), `"`) }

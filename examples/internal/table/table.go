@@ -72,12 +72,11 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 	}
 	l, err := f.findLayout(string(head))
 	if err != nil {
-		return fmt.Errorf("%s:%d: %w", name, max(l.first.Line, 1), cmp.Or(l.first.err, l.refuse(err)))
+		return fmt.Errorf("%s:%d: %w", name, l.first.Line, cmp.Or(l.first.err, l.refuse(err)))
 	}
-	count := 0
-	for row := range l.rows(buffered) {
-		// Files that were joined repeat their header.
-		if row.Line < l.header.Line || row.err == nil && slices.Equal(row.fields, l.header.fields) {
+	count, lines := 0, text.NewLines(buffered)
+	for row := l.nextRow(lines); !row.isBlank(); row = l.nextRow(lines) {
+		if row.Line < l.header.Line || row.err == nil && slices.Equal(row.fields, l.header.fields) { // joined files repeat it
 			continue
 		}
 		count++
@@ -101,12 +100,12 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 // check refuses a row that lacks a column, or whose fields a stray separator may have shifted.
 func (l *layout) check(row Row) error {
 	for i, column := range l.Columns {
-		if p := row.Position(i); p == 0 || p > len(row.fields) || row.Text(i) == "" && !column.MayBeEmpty {
+		if l.positions[i] > len(row.fields) || row.field(l.positions[i]) == "" && !column.MayBeEmpty {
 			return fmt.Errorf("the %s is missing", column)
 		}
 	}
-	tooMany := row.width() > len(l.first.fields)
-	tooFew := len(row.fields) < l.first.width() && l.header.Line == 0 && l.separator == "," // the first row has the stray one
+	tooMany := row.width > len(l.first.fields)
+	tooFew := len(row.fields) < l.first.width && l.header.Line == 0 && l.separator == "," // the first row has the stray one
 	if (tooMany || tooFew) && (l.header.Line > 0 || !l.Ragged) {
 		return fmt.Errorf("%d fields where the first row has %d; quote a value that contains %q", len(row.fields), len(l.first.fields), l.separator)
 	}

@@ -17,10 +17,10 @@ var ratings = Format{Columns: []Column{
 	{Names: "score", Kind: Number},
 }}
 
-// collect renders rows whose last column is a whole number.
+// collect renders rows whose last column is a number.
 func collect(out *[]string) func(Row) error {
 	return func(r Row) error {
-		n, err := r.Int(len(r.layout.Columns) - 1)
+		n, err := r.Float(len(r.layout.Columns) - 1)
 		for i := range len(r.layout.Columns) - 1 {
 			*out = append(*out, r.ID(i))
 		}
@@ -58,6 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"reordered":         "Score,when,User ID,Song\n4,,ann,7\n-1,May,bo,\"A, B\"\n",
 		"title":             "Ratings, May 2026\n\"Best\" of,week,12\nuser,week,12\nuser,song,score\nann,7,4\nbo,\"A, B\",-1\n",
 		"title and header":  "sep=;\nRatings;;\n;;\nwho;song;score\nann;7;4\nbo;A, B;-1\n",
+		"titles like data":  "Week,of,12\nDay,of,3\nHour,of,9\n\nuser,song,Note\nann,7,4\nbo,\"A, B\",-1\n",
 		"blank rows":        "\nann,7,4\n,,\n  \nbo,\"A, B\",-1\n,,\n",
 		"floats and spaces": " ann \t7.0\t4.0\t\nbo\tA, B\t-1e0\t\n",
 		"further column":    "ann\t7\t4\t1999\nbo\tA, B\t-1\t2001\n",
@@ -100,22 +101,21 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 		"user,song,2026\nu,x,1\n":                       "cannot tell which column is the score",
 		"id,song,score\n1,x,1\n":                        "cannot tell which column is the user",
 		"a,x,1\nb,x,1\nc,x,1\nuser,song,score\nv,x,1\n": "f:4: this looks like a header",
-		"a,x,1\nuser,song,oops\nv,x,1\n":                "f:2: this looks like a header",
+		"a,x,1\nuser,song,oops\nv,x,1\n":                "f:2: this could be a header or data",
 		"\xff\xfeu\x00\t\x00":                           "f:1: this is not UTF-8",
 		"a x 1\n":                                       `has the columns ["a x 1"]`,
 		"1,2\n3,4,5\n":                                  "f:1: the score is missing",
 		"a,x,1\nb,,2\n":                                 "f:2: the song is missing",
 		"a,x,1\nb,y,4,5\n":                              "f:2: 4 fields where the first row has 3",
 		"a\tx\t1\nb\ty\t4\t5\n":                         "f:2: 4 fields where the first row has 3",
-		"a,x,1\nb,y,4.5\n":                              "is not a whole number",
 		"a,x,1\nb,y,NaN\n":                              "is not a number",
-		"a,x,1\nb,y,1e300\n":                            "of up to 15 digits",
 		"a\tx\t1,234\n":                                 "thousands separator",
 		"a;x;1.000\n":                                   "thousands separator",
 		"a,x,1\nb,\"y,2\nc,z,3\n":                       "f:2: a quote is never closed",
 		"a,x,1\nb,\"y,2\nc,\"z\",3\n":                   "f:2: a quote is never closed",
 		"a,x,1\nb,caf\xe9,2\n":                          "f:2: this is not UTF-8",
 		"a\x00,\x00x\x00,\x001\x00":                     "f:1: this is not UTF-8",
+		"user,song" + strings.Repeat(",", 1e5) + "\n":   "cannot tell which column is the score",
 		"a,x,1\n" + strings.Repeat("y", 2<<20):          "f:2: the line is longer",
 	} {
 		if got := read(ratings, text); !strings.Contains(got, want) {
@@ -139,6 +139,7 @@ func TestChosenColumns(t *testing.T) {
 		{"wer,was,wie", headed, "no header names wer, was, wie"},
 		{"a,b,c", headed, "no header names a, b, c"},
 		{"3,2,4", bare, "f:1: the score is missing"},
+		{"0,1,2", "user,song,score\na,x,1\n", "position from 1"},
 		{"0,1,2", bare, "position from 1"},
 		{"3,00,1", bare, "position from 1"},
 		{"1,2,3", "a,x,1\nb,x,1\nc,x,1\nuser,song,score\nv,x,1\n", "f:4: this looks like a header"},
@@ -154,17 +155,22 @@ func TestChosenColumns(t *testing.T) {
 }
 
 func TestWordsAreNotLostAsTitles(t *testing.T) {
-	const doubt = "this looks like a header, but the row above looks like data"
+	const doubt = "this could be a header or data"
 	for _, c := range []struct{ chosen, text, want string }{
 		{"", "a,pop\nb,rock\nc,pop\nd,country\ne,pop\n", "abcde"},
 		{"", "a,pop\nb,rock\nc,pop\nkey,pop\ne,pop\n", "abckeye"},
-		{"", "a,country\nb,pop\nc,country\n", "abc"},
-		{"", "a,pop\nb,country\nc,country\n", "abc"},
+		{"", "a,country\nb,pop\nc,country\n", doubt},
+		{"1,2", "a,country\nb,pop\nc,country\n", "abc"},
+		{"a,country", "a,country\nb,pop\nc,country\n", "bc"},
+		{"1,2", "Songs\nsong,country\na,pop\n", "a"},
 		{"", "a,pop\nb,country\nc,pop\n", doubt},
 		{"1,2", "a,pop\nb,country\nc,pop\n", "abc"},
-		{"", "a,pop\nb,rock\nc,pop\nkey,country\nm,pop\n", doubt},
+		{"1,2", "a,pop\nb,country\n1999,pop\n", "ab1999"},
+		{"", "a,pop\nb,rock\nc,pop\nkey,country\nm,pop\n", "the rows above look like data"},
 		{"", "By,Ann\nkey,country\na,pop\n", "a"},
 		{"", "By,Ann\n\nsong,country\na,pop\nsong,country\nb,pop\n", "ab"},
+		{"", "By,Ann\nOn,May\nAt,Noon\n\nsong,country\na,pop\n", "a"},
+		{"", "a,pop\n\nb,rock\n\nc,pop\n\nd,country\n\ne,pop\n", "abcde"},
 		{"", "Year,2026\nsong,country\na,pop\n", doubt},
 	} {
 		f := Format{Columns: []Column{{Names: "key"}, {Names: "country", Kind: Category}}, Chosen: c.chosen}
@@ -173,8 +179,25 @@ func TestWordsAreNotLostAsTitles(t *testing.T) {
 			got += r.Text(0)
 			return nil
 		})
-		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && got != c.want {
+		isRefused := err != nil && strings.Contains(c.want, " ") && strings.Contains(err.Error(), c.want)
+		if !isRefused && (err != nil || got != c.want) {
 			t.Errorf("%q: read %q, error %v; want %s", c.text, got, err, c.want)
+		}
+	}
+}
+
+func TestAFirstNameMayHoldAnotherSeparator(t *testing.T) {
+	f := Format{Columns: ratings.Columns[1:]}
+	for text, want := range map[string]string{
+		"TSM|Bob,100\nann,5\n":    "TSM|Bob|100|ann|5",
+		"TSM|Bob,100\nC9|ann,5\n": "TSM|Bob|100|C9|ann|5",
+		"a; b,100\n7,5\n":         "a; b|100|7|5",
+		"a::b,100\nann,5\n":       "a::b|100|ann|5",
+		"a, b;4,0\nc, d;5,0\n":    "a, b|4|c, d|5",
+		"a;9O0,0\nb;5,0\n":        `f:1: the score "9O0,0" is not a number`,
+	} {
+		if got := read(f, text); !strings.HasPrefix(got, want) {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }
