@@ -102,11 +102,11 @@ func readScore(r table.Row) (int64, error) {
 }
 
 func readPlays(r table.Row) (int64, error) {
-	plays, err := r.Float(2)
-	if plays < 0 || plays > maxPlays || plays != math.Trunc(plays) {
-		return 0, fmt.Errorf("the number of plays %.40q is not a whole number from 0 to %d", r.Text(2), int64(maxPlays))
+	plays, err := r.Int(2)
+	if err == nil && (plays < 0 || plays > maxPlays) {
+		return 0, fmt.Errorf("the number of plays %d is not from 0 to %d", plays, int64(maxPlays))
 	}
-	return int64(plays), err
+	return plays, err
 }
 
 func readRatings(path string, o options) ([]rating, error) {

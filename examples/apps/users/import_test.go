@@ -53,9 +53,9 @@ func TestBadEdgeFileChangesNothing(t *testing.T) {
 	for text, cause := range map[string]string{
 		"0 1\n1 2\n2 x\n":               `:3: the friend "x" is not a number`,
 		"0 1\n1 2\n3\n":                 ":3: the friend is missing",
-		"0 1\n1 2.5\n":                  `:2: the id "2.5" is not a whole number`,
-		"0 1\n-1 2\n":                   `:2: the id "-1" is not a whole number from 0 to`,
-		"0 1\n1 1000000000000001\n":     `:2: the id "1000000000000001" is not a whole number from 0 to`,
+		"0 1\n1 2.5\n":                  ":2: the friend \"2.5\" is not a whole number",
+		"0 1\n-1 2\n":                   ":2: the id -1 is not from 0 to",
+		"0 1\n1 1000000000000001\n":     ":2: the id 1000000000000001 is not from 0 to",
 		"n,left,right\n1,10,20\n":       "-columns",
 		"id,user_id\n1,10\n":            "cannot tell which column is the friend",
 		"# nothing\n":                   "no rows",

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,7 +36,7 @@ func (r Row) Text(column int) string { return r.field(r.Position(column)) }
 // ID is Text for an identifier, which a spreadsheet may have saved as 17.0.
 func (r Row) ID(column int) string {
 	whole, fraction, _ := strings.Cut(strings.Replace(r.Text(column), ",", ".", 1), ".")
-	if (fraction == "0" || fraction == "00") && whole != "" && strings.Trim(whole, "0123456789") == "" {
+	if (fraction == "0" || fraction == "00") && isDigits(whole) {
 		return whole
 	}
 	return r.Text(column)
@@ -56,6 +57,15 @@ func (r Row) Float(column int) (float64, error) {
 	return v, nil
 }
 
+// Int returns a column as a whole number, which may be written as 4.0.
+func (r Row) Int(column int) (int64, error) {
+	v, err := r.Float(column)
+	if v != math.Trunc(v) || math.Abs(v) >= 1<<53 { // from there on, digits are rounded away
+		return 0, fmt.Errorf("the %s %.40q is not a whole number of up to 15 digits", r.layout.Columns[column], r.Text(column))
+	}
+	return int64(v), err
+}
+
 // Simplify turns "User ID" and "user_id" into "userid".
 func Simplify(name string) string {
 	isMark := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
@@ -72,6 +82,8 @@ func (r Row) field(position int) string {
 func (r Row) isBlank() bool { return r.width == 0 && r.err == nil }
 
 func (r Row) hasNumber() bool { return slices.ContainsFunc(r.fields, looksNumeric) }
+
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 // looksNumeric is true of numbers and times in any spelling, even one that is refused.
 func looksNumeric(s string) bool {

@@ -17,10 +17,10 @@ var ratings = Format{Columns: []Column{
 	{Names: "score", Kind: Number},
 }}
 
-// collect renders rows whose last column is a number.
+// collect renders rows whose last column is a whole number.
 func collect(out *[]string) func(Row) error {
 	return func(r Row) error {
-		n, err := r.Float(len(r.layout.Columns) - 1)
+		n, err := r.Int(len(r.layout.Columns) - 1)
 		for i := range len(r.layout.Columns) - 1 {
 			*out = append(*out, r.ID(i))
 		}
@@ -108,7 +108,9 @@ func TestBadRowsNameLineAndCause(t *testing.T) {
 		"a,x,1\nb,,2\n":                                 "f:2: the song is missing",
 		"a,x,1\nb,y,4,5\n":                              "f:2: 4 fields where the first row has 3",
 		"a\tx\t1\nb\ty\t4\t5\n":                         "f:2: 4 fields where the first row has 3",
+		"a,x,1\nb,y,4.5\n":                              "is not a whole number",
 		"a,x,1\nb,y,NaN\n":                              "is not a number",
+		"a,x,1\nb,y,1e300\n":                            "of up to 15 digits",
 		"a\tx\t1,234\n":                                 "thousands separator",
 		"a;x;1.000\n":                                   "thousands separator",
 		"a,x,1\nb,\"y,2\nc,z,3\n":                       "f:2: a quote is never closed",

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/marrow/marrow/examples/internal/table"
@@ -84,11 +83,11 @@ func (f *File) add(row table.Row) error {
 }
 
 func readID(row table.Row, column int) (int64, error) {
-	id, err := row.Float(column)
-	if id < 0 || id > maxID || id != math.Trunc(id) {
-		return 0, fmt.Errorf("the id %.40q is not a whole number from 0 to %d", row.Text(column), int64(maxID))
+	id, err := row.Int(column)
+	if err == nil && (id < 0 || id > maxID) {
+		err = fmt.Errorf("the id %d is not from 0 to %d", id, int64(maxID))
 	}
-	return int64(id), err
+	return id, err
 }
 
 func describeColumn(row table.Row, column int) string {
