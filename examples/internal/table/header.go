@@ -19,7 +19,8 @@ const (
 )
 
 var (
-	isPositions   = regexp.MustCompile(`^ *[1-9]\d*( *, *[1-9]\d*)* *$`).MatchString
+	isPositions = regexp.MustCompile(`^ *[1-9]\d*( *, *[1-9]\d*)* *$`).MatchString
+	// isBookkeeping is true of the columns that number or date the rows.
 	isBookkeeping = regexp.MustCompile(`^(|unnamed0|index|id|row|no|rank|pos|position|place|timestamp|ts|date|year|createdat)$`).MatchString
 	isCode        = regexp.MustCompile(`(id|code|zip|number)$`).MatchString
 )
@@ -87,13 +88,17 @@ func (f Format) candidates(head string) (all []*layout) {
 
 // findHeader returns the first candidate that names all the columns, or else all but one, or else a first row of data.
 func findHeader(candidates []*layout, chosen []string) *layout {
-	for allowed := range 2 {
-		for _, l := range candidates {
-			l.match(chosen)
-			if l.unnamed() == 0 || l.unnamed() == allowed && len(l.first.fields) >= len(l.Columns) && !l.isData() {
-				l.header = l.first
-				return l
-			}
+	for _, l := range candidates {
+		l.match(chosen)
+		if l.unnamed() == 0 {
+			l.header = l.first
+			return l
+		}
+	}
+	for _, l := range candidates {
+		if l.unnamed() == 1 && len(l.first.fields) >= len(l.Columns) && !l.isData() {
+			l.header = l.first
+			return l
 		}
 	}
 	l, next := candidates[0], candidates[1]

@@ -80,7 +80,7 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 			continue
 		}
 		count++
-		err := cmp.Or(row.err, l.check(row))
+		err := l.check(row)
 		if err == nil {
 			err = visit(row)
 		}
@@ -97,10 +97,13 @@ func (f Format) Read(name string, r io.Reader, visit func(Row) error) error {
 	return nil
 }
 
-// check refuses a row that lacks a column, or whose fields a stray separator may have shifted.
+// check refuses a row that could not be split, that lacks a column, or whose fields a stray separator may have shifted.
 func (l *layout) check(row Row) error {
+	if row.err != nil {
+		return row.err
+	}
 	for i, column := range l.Columns {
-		if l.positions[i] > len(row.fields) || row.field(l.positions[i]) == "" && !column.MayBeEmpty {
+		if row.Position(i) > len(row.fields) || row.Text(i) == "" && !column.MayBeEmpty {
 			return fmt.Errorf("the %s is missing", column)
 		}
 	}
